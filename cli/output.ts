@@ -1,0 +1,59 @@
+const UNPRINTABLE = /(?![\n\t])[\p{Cc}\p{Bidi_Control}\p{Zl}\p{Zp}]/gu;
+
+/** Shows control characters as escapes, so that text from a file or an API cannot drive the terminal. */
+export function printable(text: string): string {
+  return text.replace(
+    UNPRINTABLE,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, "0")}`,
+  );
+}
+
+/** A result, on standard output. */
+export function print(text: string = ""): void {
+  process.stdout.write(`${printable(text)}\n`);
+}
+
+/** Progress, a warning or an error, on standard error. */
+export function note(text: string): void {
+  process.stderr.write(`${printable(text)}\n`);
+}
+
+export function printJson(value: unknown): void {
+  print(JSON.stringify(value, null, 2));
+}
+
+export function table(header: string[], rows: (string | number)[][]): string {
+  const lines = [header, ...rows].map((row) =>
+    row.map((cell) => printable(String(cell)).replace(/[\n\t]/g, " ")),
+  );
+  const widths = header.map((_, column) =>
+    lines.reduce((most, row) => Math.max(most, row[column]?.length ?? 0), 0),
+  );
+  const pad = (cell: string, column: number): string => cell.padEnd(widths[column] ?? 0);
+  return lines.map((row) => row.map(pad).join("  ").trimEnd()).join("\n");
+}
+
+export function count(amount: number, noun: string): string {
+  return `${amount.toLocaleString("en-US")} ${noun}${amount === 1 ? "" : "s"}`;
+}
+
+/** For `addHelpText("after", …)`. */
+export function examples(...lines: string[]): string {
+  return `\nExamples:\n${lines.map((line) => `  ${line}`).join("\n")}`;
+}
+
+export interface Progress {
+  update(text: string): void;
+  /** Clears the line. Call it before printing anything else. */
+  done(): void;
+}
+
+/** One line that rewrites itself on a terminal, and nothing in a pipe or a log. */
+export function progress(): Progress {
+  const show = (text: string): void => {
+    if (!process.stderr.isTTY) return;
+    const line = printable(text).replaceAll("\n", " ");
+    process.stderr.write(`\r\x1b[K${line.slice(0, (process.stderr.columns || 80) - 1)}`);
+  };
+  return { update: show, done: () => show("") };
+}

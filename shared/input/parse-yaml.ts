@@ -1,0 +1,122 @@
+import {
+  Composer,
+  type Document,
+  type ErrorCode,
+  Lexer,
+  LineCounter,
+  Parser,
+  type Scalar,
+  type Tags,
+} from "yaml";
+import { InputError } from "../errors.js";
+import {
+  inMebibytes,
+  MAX_DEPTH,
+  MAX_YAML_DOCUMENT_LENGTH,
+  MAX_YAML_DOCUMENT_TOKENS,
+  MAX_YAML_LENGTH,
+  TOO_DEEP,
+} from "./limits.js";
+import { type Usage, yamlValue } from "./yaml-value.js";
+
+export interface ParsedYaml {
+  document: Document.Parsed;
+  value: unknown;
+  line: number;
+}
+
+const USE_JSON = "use JSON, which costs far less to read, or split it";
+const CHECK_INDENT = "check the indentation, and quote any value that holds a colon";
+
+/** The library's own messages may quote the source. */
+const FIXES: Partial<Record<ErrorCode, string>> = {
+  TAB_AS_INDENT: "indent with spaces, not tabs",
+  BAD_INDENT: "check the indentation, and that every bracket is closed",
+  BAD_DQ_ESCAPE: "write a backslash in double quotes as \\\\",
+  BAD_SCALAR_START: "quote a value that starts with a symbol",
+  BLOCK_AS_IMPLICIT_KEY: CHECK_INDENT,
+  MULTILINE_IMPLICIT_KEY: CHECK_INDENT,
+  MISSING_CHAR: "a quote, bracket, colon, comma or space is missing, or the file was cut short",
+};
+
+/** Prints a number as it was written: Kubernetes reads `0644` as octal, and would not read `644` so. */
+function keepingNumberSpellings(tags: Tags): Tags {
+  return tags.map((tag) => {
+    if (typeof tag === "string" || tag.collection || !/:(int|float)$/.test(tag.tag)) return tag;
+    const { stringify } = tag;
+    if (!stringify) return tag;
+    const unchanged = ({ source, value }: Scalar): boolean =>
+      typeof value === "bigint" ? source === String(value) : Boolean(source) && Number(source) === value;
+    return {
+      ...tag,
+      stringify: (node, ...rest) => (unchanged(node) ? String(node.source) : stringify(node, ...rest)),
+    };
+  });
+}
+
+function checkLengths(text: string, file: string): void {
+  if (text.length > MAX_YAML_LENGTH) {
+    throw new InputError(
+      `${file}: is over the limit of ${inMebibytes(MAX_YAML_LENGTH)} for YAML; ${USE_JSON}`,
+    );
+  }
+  let start = 0;
+  for (const { index } of text.matchAll(/\n---\s|$/g)) {
+    if (index - start > MAX_YAML_DOCUMENT_LENGTH) {
+      throw new InputError(
+        `${file}: has a YAML document over the limit of ${inMebibytes(MAX_YAML_DOCUMENT_LENGTH)}; ${USE_JSON}`,
+      );
+    }
+    start = index;
+  }
+}
+
+/** Yields one document at a time, so that only one syntax tree need be in memory. */
+export function* parseYaml(source: string, file: string, firstLine: number = 1): Generator<ParsedYaml> {
+  checkLengths(source, file);
+  const text = source.replace(/\r\n?/g, "\n").replaceAll("\n\uFEFF", "\n");
+  const lines = new LineCounter();
+  lines.addNewLine(0);
+  const lineAt = (offset: number): number => firstLine - 1 + lines.linePos(offset).line;
+  const refuse = (offset: number, problem: string): never => {
+    throw new InputError(`${file}:${lineAt(offset)}: ${problem}`);
+  };
+  const parser = new Parser(lines.addNewLine);
+  const composer = new Composer({
+    schema: "core",
+    customTags: keepingNumberSpellings,
+    resolveKnownTags: false,
+    merge: false,
+    intAsBigInt: true,
+    uniqueKeys: false,
+  });
+  const usage: Usage = { values: 0, aliased: 0 };
+
+  function* checked(documents: Iterable<Document.Parsed>): Generator<ParsedYaml> {
+    for (const document of documents) {
+      const [error] = document.errors;
+      if (error) refuse(error.pos[0], `not valid YAML: ${FIXES[error.code] ?? CHECK_INDENT}`);
+      const value = yamlValue(document.contents, usage, refuse);
+      yield { document, value, line: lineAt(document.contents?.range[0] ?? document.range[0]) };
+    }
+  }
+
+  let tokens = 0;
+  for (const lexeme of new Lexer().lex(text)) {
+    for (const token of parser.next(lexeme)) {
+      if (token.type === "error") refuse(token.offset, `not valid YAML: ${CHECK_INDENT}`);
+      if (token.type === "document") tokens = 0;
+      yield* checked(composer.next(token));
+    }
+    // The stack also holds the document and the scalar being read.
+    if (parser.stack.length > MAX_DEPTH + 2) refuse(parser.offset, TOO_DEEP);
+    if (++tokens > MAX_YAML_DOCUMENT_TOKENS) {
+      refuse(
+        parser.offset,
+        `this YAML document has more than ${MAX_YAML_DOCUMENT_TOKENS.toLocaleString("en-US")} tokens; ${USE_JSON}`,
+      );
+    }
+  }
+  for (const token of parser.end()) yield* checked(composer.next(token));
+  yield* checked(composer.end());
+}

@@ -1,0 +1,122 @@
+import type { Document } from "yaml";
+import { InputError, messageOf } from "../errors.js";
+import { decodeText } from "./decode-text.js";
+import { checkInputSize } from "./limits.js";
+import { parseJson } from "./parse-json.js";
+import { parseYaml } from "./parse-yaml.js";
+import { splitJson } from "./split-json.js";
+
+export interface Located<Value = unknown> {
+  value: Value;
+  /** Starts an error message: `events.jsonl:12`, or `fleet.yaml:1 items[3]`. */
+  where: string;
+}
+
+/** Text that is neither JSON nor YAML, such as gcloud's default table. */
+export class UnstructuredInputError extends InputError {
+  constructor(readonly file: string) {
+    super(
+      `${file}: is not JSON or YAML; if a command printed it, add --format=json (gcloud) or -o json (kubectl)`,
+    );
+  }
+}
+
+const SPACE_OR_COMMENT = /\s+|(#|\/\/).*|\/\*[\s\S]*?\*\//y;
+/** Brackets followed by an unquoted word: YAML's flow style, which no JSON starts with. */
+const FLOW_YAML = /^[\s[{]{1,1000}(?!(true|false|null)\b)[A-Za-z_']/;
+const YAML_LINE = /^(---|\.\.\.|[-?](\s|$)|[%&!])|:(\s|$)/;
+
+/** Broken JSON is never retried as YAML, which would read `{"a": tru}` or `[1 2]` without complaint. */
+function formatOf(text: string, file: string): "json" | "yaml" {
+  let start = 0;
+  for (SPACE_OR_COMMENT.lastIndex = 0; SPACE_OR_COMMENT.test(text); ) start = SPACE_OR_COMMENT.lastIndex;
+  const head = text.slice(start, start + 2000);
+  if (head === "") return "json";
+  if (/^[[{]/.test(head)) return FLOW_YAML.test(head) || /[\r\n]---\s/.test(text) ? "yaml" : "json";
+  if (YAML_LINE.test(head.split(/[\r\n]/, 1)[0] ?? "")) return "yaml";
+  throw new UnstructuredInputError(file);
+}
+
+/** Text within the size limit, without its byte-order mark. `file` names the input in errors. */
+export function readText(input: Uint8Array | string, file: string): string {
+  checkInputSize(input.length, file);
+  try {
+    return (typeof input === "string" ? input : decodeText(input)).replace(/^\uFEFF+/, "");
+  } catch (error) {
+    throw new InputError(`${file}: ${messageOf(error)}`);
+  }
+}
+
+/**
+ * Each JSON or YAML document as plain data, leaving out empty ones. An integer that a number cannot
+ * hold exactly comes as a string. Values reached through a YAML alias are shared: do not change them.
+ */
+export function readDocuments(input: Uint8Array | string, file: string): Located[] {
+  const text = readText(input, file);
+  const documents: Located[] = [];
+  if (formatOf(text, file) === "json") {
+    for (const source of splitJson(text, file, "quote")) {
+      documents.push({ value: parseJson(source, file), where: `${file}:${source.line}` });
+    }
+  } else {
+    for (const { value, line } of parseYaml(text, file)) {
+      if (value !== null) documents.push({ value, where: `${file}:${line}` });
+    }
+  }
+  return documents;
+}
+
+/**
+ * Each document, empty ones included, with its comments and order, for editing and printing again.
+ * Numbers print as they were written. An integer that a number cannot hold exactly is a `bigint`.
+ */
+export function readEditableDocuments(input: Uint8Array | string, file: string): Located<Document.Parsed>[] {
+  const text = readText(input, file);
+  const parsed =
+    formatOf(text, file) === "yaml"
+      ? [...parseYaml(text, file)]
+      : [...splitJson(text, file, "keep")].flatMap((source) => {
+          parseJson(source, file);
+          return [...parseYaml(source.text, file, source.line)];
+        });
+  return parsed.map(({ document, line }) => ({ value: document, where: `${file}:${line}` }));
+}
+
+export function isObject(value: unknown): value is Record<string, unknown> {
+  return typeof value === "object" && value !== null && !Array.isArray(value);
+}
+
+/** The members of a Kubernetes list or of a Compute API page. Undefined for anything else. */
+function listedIn({ value, where }: Located): unknown[] | undefined {
+  if (!isObject(value)) return undefined;
+  const { apiVersion, kind, items } = value;
+  const isList = typeof kind === "string" && kind.endsWith("List");
+  // kubectl prints `kind: List` after the items, which is the only sign that its YAML is whole.
+  if (
+    apiVersion !== undefined &&
+    items !== undefined &&
+    (typeof kind !== "string" || /^(L|Li|Lis)$/.test(kind))
+  ) {
+    throw new InputError(
+      `${where}: has items but no "kind: List"; the file was cut short, so export it again`,
+    );
+  }
+  if (Array.isArray(items)) return isList || kind === undefined ? items : undefined;
+  if (!isList || (items === undefined && !/^(List$|compute#)/.test(kind))) return undefined;
+  if (items === undefined || items === null) return [];
+  throw new InputError(`${where}: items must be a list`);
+}
+
+/** Opens top-level arrays, Kubernetes lists and Compute API pages, however they are nested. */
+export function itemsOf(documents: Located[]): Located[] {
+  const items: Located[] = [];
+  const open = (located: Located): void => {
+    const { value, where } = located;
+    const members = Array.isArray(value) ? value : listedIn(located);
+    const list = `${where} ${Array.isArray(value) ? "" : "items"}`;
+    if (!members) items.push(located);
+    else for (const [index, member] of members.entries()) open({ value: member, where: `${list}[${index}]` });
+  };
+  documents.forEach(open);
+  return items;
+}

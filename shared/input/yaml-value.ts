@@ -1,0 +1,100 @@
+import { isAlias, isMap, isNode, isScalar, isSeq, type Scalar, type YAMLMap } from "yaml";
+import { keyProblem } from "./keys.js";
+import { MAX_ALIASED_VALUES, MAX_DEPTH, MAX_VALUES, TOO_DEEP, TOO_MANY_VALUES } from "./limits.js";
+
+/** What a whole file has used so far. */
+export interface Usage {
+  values: number;
+  aliased: number;
+}
+
+interface Anchored {
+  value: unknown;
+  size: number;
+  height: number;
+}
+
+/** Also turns the node's own integer into a number, unless that would lose digits. */
+function scalarValue(node: Scalar): unknown {
+  if (typeof node.value !== "bigint") return node.value;
+  if (!Number.isSafeInteger(Number(node.value))) return String(node.value);
+  node.value = Number(node.value);
+  return node.value;
+}
+
+/**
+ * The plain value of a document's contents. The library's own `toJS` and duplicate check take time
+ * quadratic in aliases and in keys, and its errors give no line.
+ */
+export function yamlValue(
+  root: unknown,
+  usage: Usage,
+  refuse: (offset: number, problem: string) => never,
+): unknown {
+  const anchors = new Map<string, Anchored>();
+  let deepest = 0;
+  const fail = (node: unknown, problem: string): never =>
+    refuse((isNode(node) && node.range?.[0]) || 0, problem);
+
+  function mapValue(map: YAMLMap, depth: number): object {
+    const own: Record<string, unknown> = {};
+    let merged: unknown[] | undefined;
+    for (const pair of map.items) {
+      const name = convert(pair.key, depth);
+      if (typeof name === "object" && name !== null)
+        fail(pair.key, "a key must be text; fill in or quote any {{ }} template");
+      const key = String(name);
+      const merges = key === "<<" && isScalar(pair.key) && pair.key.type === "PLAIN";
+      const problem = keyProblem(key, merges ? merged !== undefined : Object.hasOwn(own, key));
+      if (problem) fail(pair.key, problem);
+      const value = convert(pair.value, depth);
+      if (!merges) own[key] = value;
+      else merged = [value].flat();
+      if (
+        merges &&
+        merged?.some((from) => typeof from !== "object" || from === null || Array.isArray(from))
+      ) {
+        fail(pair.key, "<< merges only mappings; point it at one");
+      }
+    }
+    if (!merged) return own;
+    return Object.fromEntries([own, ...merged].reverse().flatMap((from) => Object.entries(from as object)));
+  }
+
+  function aliasValue(node: unknown, name: string, depth: number): unknown {
+    const anchored =
+      anchors.get(name) ??
+      fail(node, "this alias has no complete anchor before it; define one, or quote the value");
+    usage.values += anchored.size;
+    usage.aliased += anchored.size;
+    if (usage.aliased > MAX_ALIASED_VALUES) {
+      fail(
+        node,
+        `aliases expand to more than ${MAX_ALIASED_VALUES.toLocaleString("en-US")} values; use fewer`,
+      );
+    }
+    deepest = Math.max(deepest, depth + anchored.height);
+    if (deepest > MAX_DEPTH) fail(node, TOO_DEEP);
+    return anchored.value;
+  }
+
+  function convert(node: unknown, depth: number): unknown {
+    if (!isNode(node)) return null;
+    if (isAlias(node)) return aliasValue(node, node.source, depth);
+    const [valuesBefore, deepestBefore] = [usage.values++, deepest];
+    deepest = isScalar(node) ? depth : depth + 1;
+    if (deepest > MAX_DEPTH) fail(node, TOO_DEEP);
+    if (usage.values > MAX_VALUES) fail(node, TOO_MANY_VALUES);
+    if (node.anchor) anchors.delete(node.anchor);
+    let value: unknown;
+    if (isMap(node)) value = mapValue(node, depth + 1);
+    else if (isSeq(node)) value = node.items.map((item) => convert(item, depth + 1));
+    else value = scalarValue(node);
+    if (node.anchor)
+      anchors.set(node.anchor, { value, size: usage.values - valuesBefore, height: deepest - depth });
+    deepest = Math.max(deepest, deepestBefore);
+    return value;
+  }
+
+  return convert(root, 0);
+}

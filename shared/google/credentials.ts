@@ -1,0 +1,132 @@
+import { createPrivateKey } from "node:crypto";
+import { type AuthClient, GoogleAuth, gaxios, Impersonated, JWT } from "google-auth-library";
+import { ComputeError, failedWith } from "../compute/errors.js";
+import { InputError, messageOf } from "../errors.js";
+import { type Clock, systemClock } from "../runtime/clock.js";
+import type { CredentialSource, Settings } from "../runtime/settings.js";
+import { lazy } from "./lazy.js";
+import { oneRequest, restOptions, type Transporter } from "./rest.js";
+import { parseKey } from "./service-account-key.js";
+
+const scopes = ["https://www.googleapis.com/auth/cloud-platform"];
+const KEY_REREAD_MS = 5 * 60_000;
+
+type RequestHeaders = Record<string, string>;
+
+export interface Credentials {
+  /** Fails with a `ComputeError`: `unavailable` when trying again may help, else `bad-credentials`. */
+  headersFor(project: string): Promise<RequestHeaders>;
+  /** Drops the project's key and token, after Google refused them. */
+  forget(project: string): void;
+}
+
+interface Identity {
+  client: AuthClient;
+  /** For a key from Secret Manager. */
+  key?: { text: string; readAt: number };
+}
+
+export function describeIdentity(source: CredentialSource | undefined): string {
+  if (!source) return "own identity";
+  return "impersonate" in source ? `impersonating ${source.impersonate}` : `key in ${source.secret}`;
+}
+
+async function headersOf(client: AuthClient): Promise<RequestHeaders> {
+  return Object.fromEntries(await client.getRequestHeaders());
+}
+
+/** Other types of credential file can name a command to run or an address to send tokens to. */
+function clientForKey(text: string, transporter: Transporter): AuthClient {
+  const { type, client_email: email, private_key: key } = parseKey(text);
+  if (type !== "service_account") throw new InputError('the key\'s type is not "service_account"');
+  if (typeof email !== "string" || email === "")
+    throw new InputError("the service-account key has no client_email");
+  try {
+    createPrivateKey(String(key));
+  } catch {
+    throw new InputError("the service-account key has no readable private_key");
+  }
+  return new JWT({ email, key: String(key), scopes, transporter });
+}
+
+/** Google's explanation, where the error's message is the response's whole body. */
+function explanation(error: unknown): string {
+  const text = messageOf(error);
+  try {
+    return (JSON.parse(text) as { error: { message?: string } }).error.message ?? text;
+  } catch {
+    return text;
+  }
+}
+
+/** Keeps only the error's text: its other fields hold the request, with a token or a signed assertion. */
+function credentialFailure(error: unknown, context: string): ComputeError {
+  const status = error instanceof gaxios.GaxiosError ? (error.status ?? 503) : 400;
+  const transient = status >= 500 || status === 408 || status === 429;
+  return new ComputeError(transient ? "unavailable" : "bad-credentials", `${context}: ${explanation(error)}`);
+}
+
+export function projectCredentials(
+  settings: Settings,
+  transporter: Transporter,
+  clock: Clock = systemClock,
+): Credentials {
+  const own = lazy(
+    (): Promise<AuthClient> =>
+      new GoogleAuth({ scopes, projectId: settings.project, clientOptions: { transporter } }).getClient(),
+  );
+  const secretManager = lazy(async () => {
+    const loaded = await import("@google-cloud/secret-manager/build/src/v1/secret_manager_service_client.js");
+    return new loaded.SecretManagerServiceClient(restOptions(transporter));
+  });
+  const identities = new Map<string, Identity>();
+  const pending = new Map<string, Promise<RequestHeaders>>();
+
+  async function keyIdentity(name: string, known: Identity | undefined): Promise<Identity> {
+    if (known?.key && clock.now() - known.key.readAt < KEY_REREAD_MS) return known;
+    const options = oneRequest(await headersOf(await own.get()));
+    const [version] = await (await secretManager.get()).accessSecretVersion({ name }, options);
+    const text = Buffer.from(version.payload?.data ?? "").toString("utf8");
+    const client = known?.key?.text === text ? known.client : clientForKey(text, transporter);
+    return { client, key: { text, readAt: clock.now() } };
+  }
+
+  async function identityOf(project: string): Promise<Identity> {
+    const source = settings.credentials.get(project);
+    const known = identities.get(project);
+    if (!source) return { client: await own.get() };
+    if ("secret" in source) return keyIdentity(source.secret, known);
+    const target = { targetPrincipal: source.impersonate, targetScopes: scopes };
+    return known ?? { client: new Impersonated({ sourceClient: await own.get(), ...target }) };
+  }
+
+  async function authorize(project: string): Promise<RequestHeaders> {
+    const hadKey = identities.get(project)?.key !== undefined;
+    try {
+      const identity = await identityOf(project);
+      identities.set(project, identity);
+      return await headersOf(identity.client);
+    } catch (error) {
+      const source = describeIdentity(settings.credentials.get(project));
+      const failure = credentialFailure(error, `Credentials for ${project} (${source})`);
+      if (!failedWith(failure, "bad-credentials")) throw failure;
+      identities.delete(project);
+      // The key we remembered may have been revoked by a rotation, with its successor already stored.
+      if (hadKey) return authorize(project);
+      throw failure;
+    }
+  }
+
+  return {
+    headersFor(project) {
+      // A hundred concurrent calls must not ask for a hundred tokens.
+      const headers = pending.get(project) ?? authorize(project).finally(() => pending.delete(project));
+      pending.set(project, headers);
+      return headers;
+    },
+    forget(project) {
+      identities.delete(project);
+      if (!settings.credentials.has(project)) void own.take();
+    },
+  };
+}

@@ -31,13 +31,14 @@ export function googleCompute(settings: Settings): ComputeApi {
     const refusal = whyOffLimits(settings, "compute");
     if (refusal) throw new ComputeError("bad-credentials", refusal);
     const simulator = emulatorAddress(settings, "compute");
-    const { newTransporter, oneRequest, restOptions } = await import("./rest.js");
+    const { newTransporter, restSender } = await import("./rest.js");
     const { computeClients } = await import("./compute-clients.js");
     const transporter = newTransporter();
+    const sender = restSender(transporter);
     return {
-      oneRequest,
+      sender,
       clients: computeClients({
-        ...restOptions(transporter),
+        ...sender.clientOptions,
         ...(simulator && { ...simulator, protocol: "http" }),
       }),
       credentials: simulator
@@ -46,10 +47,11 @@ export function googleCompute(settings: Settings): ComputeApi {
     };
   });
 
-  async function call<Reply>(project: string, send: Send<Reply>): Promise<Reply> {
-    const { clients, credentials, oneRequest } = await connection.get();
+  async function call<T>(project: string, reply: "decoded" | "json", send: Send<unknown>): Promise<T> {
+    const { clients, credentials, sender } = await connection.get();
     try {
-      return await send(clients, oneRequest(await credentials.headersFor(project)));
+      const headers = await credentials.headersFor(project);
+      return (await sender[reply](headers, (options) => send(clients, options))) as T;
     } catch (thrown) {
       const error = errorFromClient(thrown);
       if (failedWith(error, "unauthenticated")) credentials.forget(project);
@@ -58,18 +60,19 @@ export function googleCompute(settings: Settings): ComputeApi {
   }
 
   async function read<T>(project: string, send: Send<[unknown, ...unknown[]]>): Promise<T> {
-    return asRest((await call(project, send))[0]) as T;
+    const [resource] = await call<[unknown]>(project, "decoded", send);
+    return asRest(resource) as T;
   }
 
-  async function list<T>(project: string, send: Send<[unknown, unknown, unknown]>): Promise<Page<T>> {
-    return asRest((await call(project, send))[2]) as Page<T>;
+  function list<T>(project: string, send: Send<unknown>): Promise<Page<T>> {
+    return call(project, "json", send);
   }
 
   async function change(
     project: string,
     send: Send<[{ latestResponse: unknown }, ...unknown[]]>,
   ): Promise<Operation> {
-    return asRest((await call(project, send))[0].latestResponse) as Operation;
+    return (await read<{ latestResponse: Operation }>(project, send)).latestResponse;
   }
 
   return {

@@ -5,13 +5,11 @@ import { InputError, messageOf } from "../errors.js";
 import { type Clock, systemClock } from "../runtime/clock.js";
 import type { CredentialSource, Settings } from "../runtime/settings.js";
 import { lazy } from "./lazy.js";
-import { oneRequest, restOptions, type Transporter } from "./rest.js";
+import { type RequestHeaders, restSender, type Transporter } from "./rest.js";
 import { parseKey } from "./service-account-key.js";
 
 const scopes = ["https://www.googleapis.com/auth/cloud-platform"];
 const KEY_REREAD_MS = 5 * 60_000;
-
-type RequestHeaders = Record<string, string>;
 
 export interface Credentials {
   /** Fails with a `ComputeError`: `unavailable` when trying again may help, else `bad-credentials`. */
@@ -75,17 +73,20 @@ export function projectCredentials(
     (): Promise<AuthClient> =>
       new GoogleAuth({ scopes, projectId: settings.project, clientOptions: { transporter } }).getClient(),
   );
+  const sender = restSender(transporter);
   const secretManager = lazy(async () => {
     const loaded = await import("@google-cloud/secret-manager/build/src/v1/secret_manager_service_client.js");
-    return new loaded.SecretManagerServiceClient(restOptions(transporter));
+    return new loaded.SecretManagerServiceClient(sender.clientOptions);
   });
   const identities = new Map<string, Identity>();
   const pending = new Map<string, Promise<RequestHeaders>>();
 
   async function keyIdentity(name: string, known: Identity | undefined): Promise<Identity> {
     if (known?.key && clock.now() - known.key.readAt < KEY_REREAD_MS) return known;
-    const options = oneRequest(await headersOf(await own.get()));
-    const [version] = await (await secretManager.get()).accessSecretVersion({ name }, options);
+    const secrets = await secretManager.get();
+    const [version] = await sender.decoded(await headersOf(await own.get()), (options) =>
+      secrets.accessSecretVersion({ name }, options),
+    );
     const text = Buffer.from(version.payload?.data ?? "").toString("utf8");
     const client = known?.key?.text === text ? known.client : clientForKey(text, transporter);
     return { client, key: { text, readAt: clock.now() } };

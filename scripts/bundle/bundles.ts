@@ -1,0 +1,48 @@
+import { copyFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { type BuildOptions, build } from "esbuild";
+import { deployedManifests, FRAMEWORK } from "./manifest.js";
+import { thirdPartyNotices } from "./notices.js";
+import { firestoreClientOnly, oneAuthLibrary, prunedComputeProtos } from "./plugins.js";
+
+async function bundle(outdir: string, options: BuildOptions): Promise<void> {
+  const { metafile } = await build({
+    bundle: true,
+    platform: "node",
+    target: "node20",
+    format: "esm",
+    // Google's clients are CommonJS, and expect these two.
+    banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
+    define: { __dirname: "import.meta.dirname" },
+    // Names stay, for stack traces.
+    minifyWhitespace: true,
+    lineLimit: 200,
+    legalComments: "none",
+    logLevel: "warning",
+    outdir,
+    ...options,
+    metafile: true,
+  });
+  writeFileSync(join(outdir, "THIRD_PARTY_NOTICES.txt"), thirdPartyNotices(metafile));
+}
+
+/** The folder that is deployed. A module that is imported on first use still runs only then. */
+export async function bundleFunctions(outdir: string): Promise<void> {
+  await bundle(outdir, {
+    entryPoints: ["functions/index.ts"],
+    external: [FRAMEWORK],
+    plugins: [prunedComputeProtos, firestoreClientOnly, oneAuthLibrary],
+  });
+  for (const [file, json] of Object.entries(deployedManifests()))
+    writeFileSync(join(outdir, file), `${JSON.stringify(json, null, 2)}\n`);
+  copyFileSync("LICENSE", join(outdir, "LICENSE"));
+}
+
+/** Replaces the compiled module, so that the command line also gets the pruned Compute clients. */
+export async function bundleComputeClients(packageDir: string): Promise<void> {
+  await bundle(join(packageDir, "shared/google"), {
+    entryPoints: ["shared/google/compute-clients.ts"],
+    external: ["google-gax"],
+    plugins: [prunedComputeProtos],
+  });
+}

@@ -1,0 +1,99 @@
+# No condition is a threshold on one of our own metrics: Cloud Monitoring refuses such a policy
+# for up to ten minutes after the metric is made, which would fail the first apply.
+
+locals {
+  # A metric-absence condition stays silent for a series that never began, so the query starts from
+  # the list of projects and takes away those that were swept.
+  sweep_window_minutes = 10
+  unswept_projects = format(
+    "(%s) unless on (host_project) (sum by (host_project) (increase(logging_googleapis_com:user_%s{monitored_resource=\"cloud_run_revision\"}[%dm])) > 0)",
+    join(" or ", formatlist("label_replace(vector(1), \"host_project\", %q, \"\", \"\")", keys(local.projects))),
+    google_logging_metric.this["sweeps_completed"].name,
+    local.sweep_window_minutes,
+  )
+}
+
+resource "google_monitoring_notification_channel" "email" {
+  for_each = var.alert_emails
+
+  project      = var.project
+  display_name = "${var.name}: ${each.key}"
+  type         = "email"
+  labels       = { email_address = each.key }
+  user_labels  = local.labels
+
+  depends_on = [google_project_service.api]
+}
+
+resource "google_monitoring_alert_policy" "this" {
+  for_each = local.monitoring.alerts
+
+  project               = var.project
+  display_name          = "${var.name}: ${each.value.title}"
+  severity              = each.value.severity
+  combiner              = "OR"
+  user_labels           = local.labels
+  notification_channels = concat(var.notification_channels, values(google_monitoring_notification_channel.email)[*].name)
+
+  documentation {
+    mime_type = "text/markdown"
+    content   = "${each.value.advice}\n\nSee \"${each.value.title}\" in clusterwake's docs/runbook.md."
+  }
+
+  conditions {
+    display_name = each.value.title
+
+    dynamic "condition_matched_log" {
+      for_each = can(each.value.filter) ? [true] : []
+
+      content {
+        filter           = "${local.log_scope} AND ${each.value.filter}"
+        label_extractors = each.value.labels
+      }
+    }
+
+    dynamic "condition_prometheus_query_language" {
+      for_each = each.key == "no_sweep" ? [true] : []
+
+      content {
+        query                     = local.unswept_projects
+        evaluation_interval       = "60s"
+        disable_metric_validation = true
+
+        # The rest of the wait, which also gives a new deployment time for its first sweep.
+        duration = "${(var.alert_no_sweep_minutes - local.sweep_window_minutes) * 60}s"
+      }
+    }
+
+    dynamic "condition_threshold" {
+      for_each = each.key == "dead_letters" ? [true] : []
+
+      content {
+        filter          = "${local.backlog} AND resource.labels.subscription_id=\"${google_pubsub_subscription.dead_letter.name}\""
+        comparison      = "COMPARISON_GT"
+        threshold_value = 0
+        duration        = "0s"
+
+        aggregations {
+          alignment_period   = "300s"
+          per_series_aligner = "ALIGN_MAX"
+        }
+      }
+    }
+  }
+
+  # Required with a log condition, and refused with any other.
+  dynamic "alert_strategy" {
+    for_each = can(each.value.filter) ? [true] : []
+
+    content {
+      auto_close = "21600s"
+
+      notification_rate_limit {
+        period = "21600s"
+      }
+    }
+  }
+
+  depends_on = [google_cloud_scheduler_job.sweep]
+}

@@ -1,0 +1,102 @@
+# A Terraform template. test/terraform runs these filters and extractors over lines that the code logs.
+# The module limits every filter to its own three functions.
+
+# Each is also a chart on the dashboard. One with a `value` is a distribution, charted by its mean.
+metrics:
+  sweeps_completed:
+    title: Sweeps completed
+    filter: jsonPayload.event="sweep-completed"
+    labels:
+      host_project: EXTRACT(jsonPayload.hostProject)
+  sweeps_failed:
+    title: Sweeps that did not complete
+    filter: jsonPayload.event="sweep-failed"
+    labels:
+      host_project: EXTRACT(jsonPayload.hostProject)
+  sweep_duration:
+    title: Sweep duration
+    filter: jsonPayload.event="sweep-completed"
+    value: EXTRACT(jsonPayload.durationMs)
+    unit: ms
+    buckets: [100, 300, 1000, 3000, 10000, 30000, 100000, 300000, 600000]
+    labels:
+      host_project: EXTRACT(jsonPayload.hostProject)
+  quota_used:
+    title: Share of route and firewall quota used
+    filter: jsonPayload.event="quota-usage"
+    value: EXTRACT(jsonPayload.ratio)
+    unit: "1"
+    buckets: [0.25, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 1]
+    labels:
+      host_project: EXTRACT(jsonPayload.hostProject)
+      quota: EXTRACT(jsonPayload.metric)
+  routes_deleted:
+    title: Routes deleted
+    filter: jsonPayload.event="route-deleted"
+    labels:
+      host_project: EXTRACT(jsonPayload.hostProject)
+  firewall_changes:
+    title: Firewall rules changed
+    filter: jsonPayload.event="firewall-changed"
+    labels:
+      host_project: EXTRACT(jsonPayload.hostProject)
+      action: EXTRACT(jsonPayload.action)
+  blocked_clusters:
+    title: Blocked clusters, counted at each sweep
+    filter: jsonPayload.event="cluster-blocked"
+    labels:
+      cluster_project: EXTRACT(jsonPayload.project)
+      reason: EXTRACT(jsonPayload.reason)
+  caps_reached:
+    title: Runs that reached the deletion cap
+    filter: jsonPayload.event="cap-reached"
+    labels:
+      host_project: EXTRACT(jsonPayload.hostProject)
+  messages_rejected:
+    title: Messages rejected
+    filter: jsonPayload.event="message-rejected"
+    labels:
+      topic: EXTRACT(jsonPayload.topic)
+
+# Each has a section in docs/runbook.md under its title. One with a `filter` fires on a matching line,
+# separately for each combination of its labels; alerts.tf has the conditions of the other two.
+alerts:
+  no_sweep:
+    title: No completed sweep
+    severity: CRITICAL
+    advice: Nothing in this project is being retried, repaired or cleaned up. Look for `sweep-failed` in the logs, and run `clusterwake doctor`.
+  dead_letters:
+    title: Dead-lettered messages
+    severity: ERROR
+    advice: Pub/Sub gave up delivering these messages, so clusterwake may not know of a cluster or its deletion. Fix the cause, then replay them.
+  cluster_blocked:
+    title: Cluster blocked too long
+    severity: ERROR
+    advice: Run `clusterwake status NAME` for the blocker and its remedy.
+    filter: jsonPayload.event="cluster-blocked" AND jsonPayload.blockedSeconds>=${blocked_seconds}
+    labels:
+      cluster_project: EXTRACT(jsonPayload.project)
+      cluster: EXTRACT(jsonPayload.cluster)
+      reason: EXTRACT(jsonPayload.reason)
+  message_rejected:
+    title: Message rejected
+    severity: ERROR
+    advice: A message could never work and will not be retried. Run `clusterwake rejected` for the reason, then publish a corrected one.
+    filter: jsonPayload.event="message-rejected"
+    labels:
+      topic: EXTRACT(jsonPayload.topic)
+  cap_reached:
+    title: Deletion cap reached
+    severity: WARNING
+    advice: The next run will delete more routes. If you did not expect so many, run `clusterwake pause` and read `clusterwake audit`.
+    filter: jsonPayload.event="cap-reached"
+    labels:
+      host_project: EXTRACT(jsonPayload.hostProject)
+  quota_nearly_used:
+    title: Quota nearly used
+    severity: WARNING
+    advice: New nodes or clusters will fail when it runs out. Run `clusterwake plan` to see which routes are dead, or ask for more quota.
+    filter: jsonPayload.event="quota-usage" AND jsonPayload.ratio>=${quota_ratio}
+    labels:
+      host_project: EXTRACT(jsonPayload.hostProject)
+      quota: EXTRACT(jsonPayload.metric)

@@ -1,0 +1,44 @@
+variable "project" {
+  description = "Project that holds clusterwake and no clusters."
+  type        = string
+}
+
+variable "region" {
+  description = "Region to deploy to."
+  type        = string
+  default     = "europe-west1"
+}
+
+variable "host_project" {
+  description = "The Shared VPC's host project."
+  type        = string
+}
+
+variable "service_projects" {
+  description = "Service projects in which clusters run."
+  type        = set(string)
+}
+
+variable "standalone_projects" {
+  description = "Projects with their own networks, each with the service account to impersonate."
+  type        = map(string)
+  default     = {}
+}
+
+variable "pipelines" {
+  description = "IAM members that create and destroy clusters."
+  type        = set(string)
+  default     = []
+}
+
+variable "operators" {
+  description = "IAM members that run the CLI."
+  type        = set(string)
+  default     = []
+}
+
+variable "notification_channels" {
+  description = "Cloud Monitoring channels that receive alerts."
+  type        = list(string)
+  default     = []
+}

@@ -1,0 +1,16 @@
+# clusterwake in the project whose clusters it looks after.
+
+provider "google" {
+  project = var.project
+}
+
+module "clusterwake" {
+  source = "../.."
+
+  project      = var.project
+  region       = var.region
+  dry_run      = var.dry_run
+  publishers   = var.publishers
+  operators    = var.operators
+  alert_emails = var.alert_emails
+}

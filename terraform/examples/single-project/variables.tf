@@ -1,0 +1,34 @@
+variable "project" {
+  description = "Project that holds both clusterwake and the clusters."
+  type        = string
+}
+
+variable "region" {
+  description = "Region to deploy to."
+  type        = string
+  default     = "europe-west1"
+}
+
+variable "dry_run" {
+  description = "Change nothing in Compute."
+  type        = bool
+  default     = false
+}
+
+variable "publishers" {
+  description = "IAM members that announce clusters."
+  type        = set(string)
+  default     = []
+}
+
+variable "operators" {
+  description = "IAM members that run the CLI."
+  type        = set(string)
+  default     = []
+}
+
+variable "alert_emails" {
+  description = "Addresses that receive alerts."
+  type        = set(string)
+  default     = []
+}

@@ -12,10 +12,12 @@ import { InputError } from "../errors.js";
 import {
   inMebibytes,
   MAX_DEPTH,
+  MAX_ITEMS,
   MAX_YAML_DOCUMENT_LENGTH,
   MAX_YAML_DOCUMENT_TOKENS,
   MAX_YAML_LENGTH,
   TOO_DEEP,
+  TOO_MANY_ITEMS,
 } from "./limits.js";
 import { type Usage, yamlValue } from "./yaml-value.js";
 
@@ -25,7 +27,6 @@ export interface ParsedYaml {
   line: number;
 }
 
-const USE_JSON = "use JSON, which costs far less to read, or split it";
 const CHECK_INDENT = "check the indentation, and quote any value that holds a colon";
 
 /** The library's own messages may quote the source. */
@@ -54,18 +55,28 @@ function keepingNumberSpellings(tags: Tags): Tags {
   });
 }
 
-function checkLengths(text: string, file: string): void {
-  if (text.length > MAX_YAML_LENGTH) {
-    throw new InputError(
-      `${file}: is over the limit of ${inMebibytes(MAX_YAML_LENGTH)} for YAML; ${USE_JSON}`,
-    );
-  }
+/** Lexing alone is quick and keeps nothing, so it finds a document too dense to parse before we try. */
+function hasTooManyTokens(document: string): boolean {
+  if (document.length < MAX_YAML_DOCUMENT_TOKENS / 2) return false;
+  let tokens = 0;
+  for (const _ of new Lexer().lex(document)) if (++tokens > MAX_YAML_DOCUMENT_TOKENS) return true;
+  return false;
+}
+
+function checkSizes(text: string, file: string): void {
+  const refuse = (limit: string): never => {
+    throw new InputError(`${file}: ${limit}; use JSON, which costs far less to read, or split it`);
+  };
+  if (text.length > MAX_YAML_LENGTH) refuse(`is over the limit of ${inMebibytes(MAX_YAML_LENGTH)} for YAML`);
   let start = 0;
-  for (const { index } of text.matchAll(/\n---\s|$/g)) {
+  let documents = 0;
+  for (const { index } of text.matchAll(/\n---(?=\s)|$/g)) {
+    if (++documents > MAX_ITEMS) throw new InputError(`${file}: ${TOO_MANY_ITEMS}`);
     if (index - start > MAX_YAML_DOCUMENT_LENGTH) {
-      throw new InputError(
-        `${file}: has a YAML document over the limit of ${inMebibytes(MAX_YAML_DOCUMENT_LENGTH)}; ${USE_JSON}`,
-      );
+      refuse(`has a YAML document over the limit of ${inMebibytes(MAX_YAML_DOCUMENT_LENGTH)}`);
+    }
+    if (hasTooManyTokens(text.slice(start, index))) {
+      refuse(`has a YAML document of more than ${MAX_YAML_DOCUMENT_TOKENS.toLocaleString("en-US")} tokens`);
     }
     start = index;
   }
@@ -73,8 +84,8 @@ function checkLengths(text: string, file: string): void {
 
 /** Yields one document at a time, so that only one syntax tree need be in memory. */
 export function* parseYaml(source: string, file: string, firstLine: number = 1): Generator<ParsedYaml> {
-  checkLengths(source, file);
   const text = source.replace(/\r\n?/g, "\n").replaceAll("\n\uFEFF", "\n");
+  checkSizes(text, file);
   const lines = new LineCounter();
   lines.addNewLine(0);
   const lineAt = (offset: number): number => firstLine - 1 + lines.linePos(offset).line;
@@ -101,21 +112,13 @@ export function* parseYaml(source: string, file: string, firstLine: number = 1):
     }
   }
 
-  let tokens = 0;
   for (const lexeme of new Lexer().lex(text)) {
     for (const token of parser.next(lexeme)) {
       if (token.type === "error") refuse(token.offset, `not valid YAML: ${CHECK_INDENT}`);
-      if (token.type === "document") tokens = 0;
       yield* checked(composer.next(token));
     }
     // The stack also holds the document and the scalar being read.
     if (parser.stack.length > MAX_DEPTH + 2) refuse(parser.offset, TOO_DEEP);
-    if (++tokens > MAX_YAML_DOCUMENT_TOKENS) {
-      refuse(
-        parser.offset,
-        `this YAML document has more than ${MAX_YAML_DOCUMENT_TOKENS.toLocaleString("en-US")} tokens; ${USE_JSON}`,
-      );
-    }
   }
   for (const token of parser.end()) yield* checked(composer.next(token));
   yield* checked(composer.end());

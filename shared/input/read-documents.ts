@@ -1,7 +1,7 @@
 import type { Document } from "yaml";
 import { InputError, messageOf } from "../errors.js";
 import { decodeText } from "./decode-text.js";
-import { checkInputSize } from "./limits.js";
+import { checkInputSize, MAX_ITEMS, TOO_MANY_ITEMS } from "./limits.js";
 import { parseJson } from "./parse-json.js";
 import { parseYaml } from "./parse-yaml.js";
 import { splitJson } from "./split-json.js";
@@ -114,6 +114,7 @@ export function itemsOf(documents: Located[]): Located[] {
     const { value, where } = located;
     const members = Array.isArray(value) ? value : listedIn(located);
     const list = `${where} ${Array.isArray(value) ? "" : "items"}`;
+    if (members && members.length > MAX_ITEMS) throw new InputError(`${where}: ${TOO_MANY_ITEMS}`);
     if (!members) items.push(located);
     else for (const [index, member] of members.entries()) open({ value: member, where: `${list}[${index}]` });
   };

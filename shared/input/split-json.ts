@@ -1,5 +1,5 @@
 import { InputError } from "../errors.js";
-import { MAX_DEPTH, MAX_VALUES, TOO_DEEP, TOO_MANY_VALUES } from "./limits.js";
+import { MAX_DEPTH, MAX_ITEMS, MAX_VALUES, TOO_DEEP, TOO_MANY_ITEMS, TOO_MANY_VALUES } from "./limits.js";
 
 /** One top-level object or array, not yet checked for syntax. */
 export interface JsonSource {
@@ -42,6 +42,7 @@ export function* splitJson(
   let line = 1;
   let depth = 0;
   let values = 0;
+  let documents = 0;
   let source: JsonSource = { text: "", line, keys: 0 };
   let pieces: string[] = [];
   let copiedTo = 0;
@@ -88,6 +89,7 @@ export function* splitJson(
     }
     if (token === "{" || token === "[") {
       if (depth === 0) [source, pieces, copiedTo] = [{ text: "", line, keys: 0 }, [], at];
+      if (depth === 0 && ++documents > MAX_ITEMS) throw refuse(TOO_MANY_ITEMS);
       if (++depth > MAX_DEPTH) throw refuse(TOO_DEEP);
       values++;
     } else if (depth === 0) {

@@ -183,6 +183,11 @@ describe("refusing", () => {
     expect(() => values(`[${"0,".repeat(10_000_001)}0]`)).toThrow(/more than 10,000,000 values/);
   });
 
+  it("refuses more than a million items", () => {
+    expect(() => values(`[${"0,".repeat(1_000_000)}0]`)).toThrow(/more than 1,000,000 items/);
+    expect(() => values("---\n".repeat(1_000_001))).toThrow(/more than 1,000,000 items/);
+  });
+
   it("names the file that is not text", () => {
     expect(() => values(Uint8Array.of(0x7b, 0xc3, 0x28))).toThrow("f: not valid UTF-8 text");
   });

@@ -1,8 +1,9 @@
 import { createPrivateKey } from "node:crypto";
 import { type AuthClient, GoogleAuth, gaxios, Impersonated, JWT } from "google-auth-library";
-import { ComputeError, failedWith } from "../compute/errors.js";
+import { ComputeError } from "../compute/errors.js";
 import { InputError, messageOf } from "../errors.js";
-import { type Clock, systemClock } from "../runtime/clock.js";
+import { decodeText } from "../input/decode-text.js";
+import { type Clock, systemClock, withDeadline } from "../runtime/clock.js";
 import type { CredentialSource, Settings } from "../runtime/settings.js";
 import { lazy } from "./lazy.js";
 import { type RequestHeaders, restSender, type Transporter } from "./rest.js";
@@ -10,6 +11,7 @@ import { parseKey } from "./service-account-key.js";
 
 const scopes = ["https://www.googleapis.com/auth/cloud-platform"];
 const KEY_REREAD_MS = 5 * 60_000;
+const DEADLINE_MS = 30_000;
 
 export interface Credentials {
   /** Fails with a `ComputeError`: `unavailable` when trying again may help, else `bad-credentials`. */
@@ -57,11 +59,11 @@ function explanation(error: unknown): string {
   }
 }
 
-/** Keeps only the error's text: its other fields hold the request, with a token or a signed assertion. */
-function credentialFailure(error: unknown, context: string): ComputeError {
-  const status = error instanceof gaxios.GaxiosError ? (error.status ?? 503) : 400;
-  const transient = status >= 500 || status === 408 || status === 429;
-  return new ComputeError(transient ? "unavailable" : "bad-credentials", `${context}: ${explanation(error)}`);
+/** What is not an HTTP failure is about the credentials themselves: none found, or a bad key. */
+function isTransient(error: unknown): boolean {
+  if (!(error instanceof gaxios.GaxiosError)) return false;
+  const { status } = error;
+  return status === undefined || status >= 500 || status === 408 || status === 429;
 }
 
 export function projectCredentials(
@@ -81,13 +83,20 @@ export function projectCredentials(
   const identities = new Map<string, Identity>();
   const pending = new Map<string, Promise<RequestHeaders>>();
 
-  async function keyIdentity(name: string, known: Identity | undefined): Promise<Identity> {
-    if (known?.key && clock.now() - known.key.readAt < KEY_REREAD_MS) return known;
+  async function readSecret(name: string): Promise<string> {
     const secrets = await secretManager.get();
     const [version] = await sender.decoded(await headersOf(await own.get()), (options) =>
       secrets.accessSecretVersion({ name }, options),
     );
-    const text = Buffer.from(version.payload?.data ?? "").toString("utf8");
+    return decodeText(Buffer.from(version.payload?.data ?? ""));
+  }
+
+  async function keyIdentity(name: string, known: Identity | undefined): Promise<Identity> {
+    if (known?.key && clock.now() - known.key.readAt < KEY_REREAD_MS) return known;
+    const text = await readSecret(name).catch((error: unknown) => {
+      if (known?.key && isTransient(error)) return known.key.text;
+      throw error;
+    });
     const client = known?.key?.text === text ? known.client : clientForKey(text, transporter);
     return { client, key: { text, readAt: clock.now() } };
   }
@@ -109,19 +118,32 @@ export function projectCredentials(
       return await headersOf(identity.client);
     } catch (error) {
       const source = describeIdentity(settings.credentials.get(project));
-      const failure = credentialFailure(error, `Credentials for ${project} (${source})`);
-      if (!failedWith(failure, "bad-credentials")) throw failure;
+      // Only the error's text is kept: its other fields hold a token or a signed assertion.
+      const message = `Credentials for ${project} (${source}): ${explanation(error)}`;
+      if (isTransient(error)) throw new ComputeError("unavailable", message);
       identities.delete(project);
       // The key we remembered may have been revoked by a rotation, with its successor already stored.
       if (hadKey) return authorize(project);
-      throw failure;
+      throw new ComputeError("bad-credentials", message);
     }
+  }
+
+  /** The auth library would wait for the metadata server for ever, and make every later call wait too. */
+  function authorizeInTime(project: string): Promise<RequestHeaders> {
+    return withDeadline(clock, DEADLINE_MS, authorize(project), () => {
+      identities.delete(project);
+      void own.take();
+      return new ComputeError(
+        "unavailable",
+        `Credentials for ${project}: no answer within ${DEADLINE_MS / 1000} s`,
+      );
+    });
   }
 
   return {
     headersFor(project) {
       // A hundred concurrent calls must not ask for a hundred tokens.
-      const headers = pending.get(project) ?? authorize(project).finally(() => pending.delete(project));
+      const headers = pending.get(project) ?? authorizeInTime(project).finally(() => pending.delete(project));
       pending.set(project, headers);
       return headers;
     },

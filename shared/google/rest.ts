@@ -8,6 +8,8 @@ const TIMEOUT_MS = 30_000;
 const WAIT_TIMEOUT_MS = 150_000;
 /** Ties a request to the call that wants its body. It is never sent. */
 const TICKET = "x-clusterwake-ticket";
+/** A path in which a name would address some other resource, such as its parent. */
+const MISDIRECTED = /^\w+:\/\/[^?]*(\/\.{0,2}[/?]|%2F)/i;
 
 export type Transporter = gaxios.Gaxios;
 export type RequestHeaders = Record<string, string>;
@@ -35,8 +37,8 @@ export function restSender(transporter: Transporter): RestSender {
   let tickets = 0;
 
   async function fetch(url: string, request: gaxios.GaxiosOptions & { headers: Headers }): Promise<Response> {
-    // A name of dots would address its parent instead.
-    if (/\/\.{1,2}[/?]/.test(url)) throw new ComputeError("invalid", "A name cannot consist of dots");
+    if (MISDIRECTED.test(url))
+      throw new ComputeError("invalid", "A name is empty, only dots, or has a slash");
     const ticket = request.headers.get(TICKET);
     request.headers.delete(TICKET);
     const response = await transporter.request({
@@ -62,7 +64,9 @@ export function restSender(transporter: Transporter): RestSender {
       const ticket = String(++tickets);
       try {
         await decoded({ ...headers, [TICKET]: ticket }, send);
-        return JSON.parse(bodies.get(ticket) ?? "");
+        const reply: unknown = JSON.parse(bodies.get(ticket) ?? "");
+        if (reply && typeof reply === "object" && !Array.isArray(reply)) return reply;
+        throw new Error("The reply is not a JSON object");
       } finally {
         bodies.delete(ticket);
       }

@@ -1,0 +1,64 @@
+import type { Settings } from "../runtime/settings.js";
+import { GRPC, grpcCode, grpcConnection } from "./grpc.js";
+
+const PULL_SIZE = 100;
+const PATIENCE_MS = 3000;
+
+export interface DeadLetter {
+  ackId: string;
+  id: string;
+  data: Uint8Array;
+  attributes: Record<string, string>;
+}
+
+export interface DeadLetterQueue {
+  /** Empty when nothing more is waiting. */
+  pull(): Promise<DeadLetter[]>;
+  acknowledge(ackIds: string[]): Promise<void>;
+  /** Keeps messages from being pulled again for a while; zero seconds puts them back. */
+  hold(ackIds: string[], seconds: number): Promise<void>;
+  close(): Promise<void>;
+}
+
+export function deadLetterQueue(settings: Settings, name: string): DeadLetterQueue {
+  const subscription = `projects/${settings.project}/subscriptions/${name}`;
+  const pubsub = grpcConnection(settings, "pubsub", async (options) => {
+    const { SubscriberClient } = await import("@google-cloud/pubsub/build/src/v1/subscriber_client.js");
+    return new SubscriberClient(options);
+  });
+
+  async function pull(returnImmediately: boolean): Promise<DeadLetter[]> {
+    const request = { subscription, maxMessages: PULL_SIZE, returnImmediately };
+    const [reply] = await pubsub.call((client, options) =>
+      client.pull(request, returnImmediately ? options : { ...options, timeout: PATIENCE_MS }),
+    );
+    return (reply.receivedMessages ?? []).map(({ ackId, message }) => ({
+      ackId: ackId ?? "",
+      id: message?.messageId ?? "",
+      data: Buffer.from(message?.data ?? ""),
+      attributes: message?.attributes ?? {},
+    }));
+  }
+
+  return {
+    async pull() {
+      const ready = await pull(true);
+      if (ready.length > 0) return ready;
+      // An immediate pull may miss messages. One that waits ends at its deadline when there are none.
+      return pull(false).catch((error: unknown) => {
+        if (grpcCode(error) === GRPC.deadlineExceeded) return [];
+        throw error;
+      });
+    },
+    async acknowledge(ackIds) {
+      await pubsub.call((client, options) => client.acknowledge({ subscription, ackIds }, options));
+    },
+    async hold(ackIds, ackDeadlineSeconds) {
+      for (let start = 0; start < ackIds.length; start += PULL_SIZE) {
+        const request = { subscription, ackIds: ackIds.slice(start, start + PULL_SIZE), ackDeadlineSeconds };
+        await pubsub.call((client, options) => client.modifyAckDeadline(request, options));
+      }
+    },
+    close: pubsub.close,
+  };
+}

@@ -1,0 +1,54 @@
+import { InputError, messageOf } from "../errors.js";
+import { whyOffLimits } from "../google/emulators.js";
+import { GRPC, grpcCode } from "../google/grpc.js";
+import type { Services } from "../runtime/services.js";
+import { QUERIES } from "../store/queries.js";
+import { type Check, failed, passed, skipped } from "./check.js";
+import { grpcFix } from "./grpc-fix.js";
+
+async function checkAccess({ settings, store }: Services): Promise<Check> {
+  const check = "Firestore";
+  try {
+    await store.query({ ...QUERIES.allClusters(), limit: 1 });
+  } catch (error) {
+    if (error instanceof InputError) return skipped(check, error.message);
+    const fix =
+      grpcCode(error) === GRPC.notFound
+        ? "Run terraform apply, or correct GOOGLE_CLOUD_PROJECT or CLUSTERWAKE_DATABASE."
+        : grpcFix(error, settings, "firestore", "roles/datastore.user");
+    return failed(check, messageOf(error), fix);
+  }
+  const what = whyOffLimits(settings, "firestore")
+    ? "the embedded stand-in"
+    : `database ${settings.database}`;
+  return passed(check, `${what} can be read`);
+}
+
+/** Firestore refuses a query whose index is missing, whatever the query would find. */
+async function checkIndexes({ settings, store }: Services): Promise<Check> {
+  const check = "Firestore indexes";
+  if (Object.values(settings.emulators).some(Boolean))
+    return skipped(check, "only real Firestore needs indexes");
+  try {
+    await Promise.all(Object.values(QUERIES).map((select) => store.query({ ...select("doctor"), limit: 1 })));
+    return passed(check, "every query is served");
+  } catch (error) {
+    return grpcCode(error) === GRPC.failedPrecondition
+      ? failed(
+          check,
+          messageOf(error),
+          "Run terraform apply, and allow a few minutes for new indexes to build.",
+        )
+      : skipped(check, messageOf(error));
+  }
+}
+
+export async function checkFirestore(services: Services): Promise<Check[]> {
+  const access = await checkAccess(services);
+  return [
+    access,
+    access.status === "passed"
+      ? await checkIndexes(services)
+      : skipped("Firestore indexes", "Firestore was not read"),
+  ];
+}

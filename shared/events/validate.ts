@@ -61,3 +61,10 @@ export function validateClusterDeleted(input: unknown): ClusterDeletedEvent {
 export function validateRouteSweep(input: unknown): RouteSweepEvent {
   return check(routeSweepSchema, input);
 }
+
+const clusterKeySchema = clusterCreatedSchema.pick({ name: true, project: true }).strip();
+
+/** The cluster that an event is about, if that much of it is valid. */
+export function clusterNamedIn(input: unknown): Pick<ClusterCreatedEvent, "name" | "project"> | undefined {
+  return clusterKeySchema.safeParse(input).data;
+}

@@ -1,0 +1,59 @@
+import type { ClusterKey } from "../shared/clusters/record.js";
+import { checkAllowed } from "../shared/clusters/record-event.js";
+import { trafficByProject } from "../shared/compute/traffic.js";
+import { InputError } from "../shared/errors.js";
+import { messageIn, payloadOf } from "../shared/events/envelope.js";
+import { reject } from "../shared/events/rejected.js";
+import {
+  clusterNamedIn,
+  validateClusterCreated,
+  validateClusterDeleted,
+  validateRouteSweep,
+} from "../shared/events/validate.js";
+import { handleClusterEvent } from "../shared/reconcile/cluster-event.js";
+import { type Run, startRun } from "../shared/reconcile/run.js";
+import { requestSweeps, sweepProject } from "../shared/reconcile/sweep-turns.js";
+import type { Services } from "../shared/runtime/services.js";
+
+export type FunctionName = "clusterCreated" | "clusterDeleted" | "sweepRoutes";
+
+/** Resolving acknowledges the message. Only a failure to store or to publish throws, and so has it redelivered. */
+export type Handler = (delivery: unknown) => Promise<void>;
+
+export function handlersFor(services: Services): Record<FunctionName, Handler> {
+  const { settings, clock } = services;
+  const trafficOf = trafficByProject(services);
+
+  function handler(
+    topic: string,
+    handle: (run: Run, payload: unknown, publishedAt: number) => Promise<void>,
+  ): Handler {
+    return async (delivery) => {
+      const message = messageIn(delivery);
+      let cluster: ClusterKey | undefined;
+      try {
+        const payload = payloadOf(message);
+        cluster = clusterNamedIn(payload);
+        await handle(startRun(services, trafficOf), payload, message.publishedAt ?? clock.now());
+      } catch (error) {
+        if (!(error instanceof InputError)) throw error;
+        await reject(services, { topic, messageId: message.id, reason: error.message, cluster });
+      }
+    };
+  }
+
+  return {
+    clusterCreated: handler(settings.topics.created, (run, payload, publishedAt) =>
+      handleClusterEvent(run, { kind: "created", event: validateClusterCreated(payload), publishedAt }),
+    ),
+    clusterDeleted: handler(settings.topics.deleted, (run, payload, publishedAt) =>
+      handleClusterEvent(run, { kind: "deleted", event: validateClusterDeleted(payload), publishedAt }),
+    ),
+    sweepRoutes: handler(settings.topics.sweep, (run, payload) => {
+      const { project } = validateRouteSweep(payload);
+      if (project === undefined) return requestSweeps(run, settings.projects);
+      checkAllowed(settings, "project", project);
+      return sweepProject(run, project);
+    }),
+  };
+}

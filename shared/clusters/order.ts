@@ -1,0 +1,207 @@
+// Which event wins. Delivery is at-least-once and unordered, so every rule here must survive a replay.
+import { isDeepStrictEqual } from "node:util";
+import { InputError } from "../errors.js";
+import { isoTime } from "../runtime/clock.js";
+import { revise } from "./intent.js";
+import {
+  type ClusterRecord,
+  type Creation,
+  type DescribedIncarnation,
+  type Incarnation,
+  isAlive,
+} from "./record.js";
+import type { ClusterSpec } from "./spec.js";
+
+export interface Deletion extends Pick<Incarnation, "uid" | "spec" | "unverified"> {
+  time: string;
+}
+
+/** The new record, or why the event changes nothing. */
+export type Decision = { record: ClusterRecord } | { ignored: string };
+
+/** Far more than are deleted under one name while an old event can still be delivered. */
+const MAX_DELETED_UIDS = 1000;
+
+function otherUid(one: Pick<Incarnation, "uid">, other: Pick<Incarnation, "uid">): boolean {
+  return one.uid !== undefined && other.uid !== undefined && one.uid !== other.uid;
+}
+
+function latest(...times: (string | undefined)[]): string {
+  return times.reduce<string>((most, time = "") => (time > most ? time : most), "");
+}
+
+function rank({ createdAt = "", publishedAt = "" }: Incarnation): string {
+  return createdAt + publishedAt;
+}
+
+function isTombstoned(record: ClusterRecord, { uid }: Pick<Incarnation, "uid">): boolean {
+  return uid !== undefined && record.deletedUids.includes(uid);
+}
+
+function wins(record: ClusterRecord, creation: Creation): boolean {
+  const deletedAt = otherUid(record.current, creation) ? undefined : record.deletedAt;
+  return (
+    !isTombstoned(record, creation) &&
+    rank(creation) >= rank(record.current) &&
+    creation.createdAt > latest(deletedAt, record.nameDeletedAt)
+  );
+}
+
+function changed(record: ClusterRecord, now: number): Decision {
+  const heldUpdate = record.heldUpdate && wins(record, record.heldUpdate) ? record.heldUpdate : undefined;
+  return { record: revise({ ...record, heldUpdate }, now) };
+}
+
+function asPredecessor(incarnation: Incarnation, spec: ClusterSpec, now: number): DescribedIncarnation {
+  const cleanedAt = incarnation.cleanedAt ?? (spec.mode === "observe" ? isoTime(now) : undefined);
+  // Teardown finds rules by name, so the source ranges, which can be long, are not kept.
+  const firewall = { ...spec.firewall, icmpSourceRanges: [], nodePortSourceRanges: [] };
+  return { ...incarnation, spec: { ...spec, firewall }, cleanedAt };
+}
+
+/** The predecessors once the current incarnation has made way for another. */
+function withCurrentRetired(
+  { current, predecessors, phase }: ClusterRecord,
+  now: number,
+): DescribedIncarnation[] {
+  if (!current.spec) return predecessors;
+  // An abandoned cluster is remembered as an observed one, so that a replay cannot start its teardown.
+  const spec: ClusterSpec = phase === "abandoned" ? { ...current.spec, mode: "observe" } : current.spec;
+  return [asPredecessor(current, spec, now), ...predecessors];
+}
+
+/** Notes an earlier cluster of this name that we hear of only now, so that what it left is cleaned up. */
+function withLatePredecessor(
+  record: ClusterRecord,
+  late: Incarnation,
+  now: number,
+): ClusterRecord | undefined {
+  const known = record.predecessors.some((other) => !otherUid(other, late) && rank(other) >= rank(late));
+  if (!late.spec || known || record.phase === "abandoned") return undefined;
+  const others = record.predecessors.filter((other) => late.uid === undefined || other.uid !== late.uid);
+  const predecessor = asPredecessor(late, late.spec, now);
+  return {
+    ...record,
+    predecessors: [...others, predecessor].sort((one, other) => rank(other).localeCompare(rank(one))),
+    phase: isAlive(record) || predecessor.cleanedAt ? record.phase : "deleting",
+  };
+}
+
+function livePhase({ spec, unverified }: Creation): "provisioning" | "ready" {
+  return spec.mode === "manage" || unverified ? "provisioning" : "ready";
+}
+
+function beginIncarnation(record: ClusterRecord, creation: Creation, now: number): Decision {
+  const fresh = {
+    current: creation,
+    deletedAt: undefined,
+    abandoned: undefined,
+    blockers: [],
+    leftovers: [],
+  };
+  return changed(
+    { ...record, ...fresh, predecessors: withCurrentRetired(record, now), phase: livePhase(creation) },
+    now,
+  );
+}
+
+function refuseMove(from: ClusterSpec, to: ClusterSpec): never {
+  throw new InputError(
+    `network: the cluster lives on ${from.network} and cannot move to ${to.network ?? `project ${to.hostProject}`}; ` +
+      "delete it first, or give the new cluster its own uid",
+  );
+}
+
+function update(record: ClusterRecord, spec: ClusterSpec, creation: Creation, now: number): Decision {
+  const { current } = record;
+  // An unverified cluster has made nothing yet, so a mistyped subnetwork can still be corrected.
+  if (!current.unverified) {
+    const network = creation.spec.network ?? spec.network;
+    if (creation.spec.hostProject !== spec.hostProject || network !== spec.network)
+      refuseMove(spec, creation.spec);
+    if (creation.unverified) {
+      const outdated = record.heldUpdate && rank(record.heldUpdate) >= rank(creation);
+      return outdated
+        ? { ignored: "it, or a later update, is already waiting" }
+        : changed({ ...record, heldUpdate: creation }, now);
+    }
+  }
+  const uid = creation.uid ?? current.uid;
+  const sameSpec = isDeepStrictEqual(creation.spec, spec) && creation.unverified === current.unverified;
+  if (sameSpec && uid === current.uid && rank(creation) === rank(current)) return { ignored: "duplicate" };
+  const heldUpdate =
+    record.heldUpdate && rank(record.heldUpdate) > rank(creation) ? record.heldUpdate : undefined;
+  const phase = sameSpec ? record.phase : livePhase(creation);
+  return changed({ ...record, current: { ...creation, uid }, heldUpdate, phase }, now);
+}
+
+/** A creation that lost makes no rule, but it may be the best word on what there is to clean. */
+function learnFromLoser(record: ClusterRecord, creation: Creation, now: number): ClusterRecord | undefined {
+  const { current } = record;
+  const endedBeforeCurrent =
+    creation.createdAt <= latest(record.nameDeletedAt) &&
+    latest(record.nameDeletedAt) < latest(current.createdAt);
+  if (
+    otherUid(current, creation) ||
+    endedBeforeCurrent ||
+    (isAlive(record) && isTombstoned(record, creation))
+  ) {
+    return withLatePredecessor(record, creation, now);
+  }
+  const inTime = current.createdAt === undefined || creation.createdAt <= latest(record.deletedAt);
+  if (isAlive(record) || record.phase === "abandoned" || !inTime || rank(creation) <= rank(current))
+    return undefined;
+  const moved = current.createdAt !== undefined && current.spec?.network !== creation.spec.network;
+  const cleanedAt = isDeepStrictEqual(creation.spec, current.spec) ? current.cleanedAt : undefined;
+  return {
+    ...record,
+    current: { ...creation, uid: creation.uid ?? current.uid, cleanedAt },
+    predecessors: moved ? withCurrentRetired(record, now) : record.predecessors,
+    phase: cleanedAt ? record.phase : "deleting",
+  };
+}
+
+/** Throws an `InputError` when the event would move a live cluster to another network. */
+export function applyCreation(record: ClusterRecord, creation: Creation, now: number): Decision {
+  if (!wins(record, creation)) {
+    const learned = learnFromLoser(record, creation, now);
+    if (learned) return changed(learned, now);
+    return {
+      ignored: isTombstoned(record, creation) ? "this uid was deleted" : "a later event has been seen",
+    };
+  }
+  const { spec } = record.current;
+  return spec && isAlive(record) && !otherUid(record.current, creation)
+    ? update(record, spec, creation, now)
+    : beginIncarnation(record, creation, now);
+}
+
+function endCurrent(record: ClusterRecord, { time, ...described }: Deletion): ClusterRecord {
+  const { current } = record;
+  const describes = !current.spec && described.spec !== undefined && record.phase !== "abandoned";
+  return {
+    ...record,
+    // Stored fields win over those that the deletion carries.
+    current: { ...current, ...(describes && described), uid: current.uid ?? described.uid },
+    deletedAt: latest(time, record.deletedAt, current.createdAt),
+    ...((isAlive(record) || describes) && { phase: "deleting", blockers: [] }),
+  };
+}
+
+export function applyDeletion(record: ClusterRecord, deletion: Deletion, now: number): Decision {
+  const { current } = record;
+  const { uid, time, spec, unverified } = deletion;
+  const noted: ClusterRecord =
+    uid === undefined
+      ? { ...record, nameDeletedAt: latest(time, record.nameDeletedAt) }
+      : { ...record, deletedUids: [...new Set([...record.deletedUids, uid])].slice(-MAX_DELETED_UIDS) };
+  // A uid's deletion is weighed by time only once; replayed, it must not end a successor that has no uid.
+  const byTime =
+    !otherUid(current, deletion) && !isTombstoned(record, deletion) && time >= latest(current.createdAt);
+  const endsCurrent = byTime || (uid !== undefined && uid === current.uid);
+  const next = endsCurrent
+    ? endCurrent(noted, deletion)
+    : (withLatePredecessor(noted, { uid, spec, unverified }, now) ?? noted);
+  if (JSON.stringify(next) !== JSON.stringify(record)) return changed(next, now);
+  return { ignored: endsCurrent ? "duplicate" : "it is about an earlier cluster of this name" };
+}

@@ -1,0 +1,73 @@
+import type { Route } from "../compute/api.js";
+import { messageOf } from "../errors.js";
+import { canonicalNetwork, type InstanceRef, parseInstance, parseNetwork } from "../gce/links.js";
+import { RESOURCE_NAME } from "../gce/names.js";
+import { parseRange, type Range } from "../gce/ranges.js";
+
+export const VM_MISSING = "NEXT_HOP_INSTANCE_NOT_FOUND";
+
+export interface NodeRoute {
+  kind: "node";
+  id: string;
+  name: string;
+  hostProject: string;
+  network: string;
+  destRange: string;
+  destination: Range;
+  instance: InstanceRef;
+  /** Compute warns that the next-hop VM does not exist. */
+  dead: boolean;
+  /** The code of any other next-hop warning. */
+  otherWarning: string | undefined;
+}
+
+export type ParsedRoute =
+  NodeRoute | { kind: "foreign" } | { kind: "unreadable"; name: string; problem: string };
+
+const FOREIGN: ParsedRoute = { kind: "foreign" };
+
+export function routePath({ hostProject, name }: Pick<NodeRoute, "hostProject" | "name">): string {
+  return `projects/${hostProject}/global/routes/${name}`;
+}
+
+function parseNodeRoute(route: Route, listedIn: string | undefined): NodeRoute {
+  const { id, name = "", destRange = "", nextHopInstance = "" } = route;
+  if (!RESOURCE_NAME.test(name)) throw new Error("name: is not a route's name");
+  if (typeof id !== "string" || !/^\d{1,20}$/.test(id)) throw new Error("id: is not a whole number");
+  const hostProject = listedIn ?? parseNetwork(route.network ?? "")?.project;
+  const network = canonicalNetwork(route.network, hostProject);
+  if (!hostProject || !network) throw new Error("network: is not a network's URL");
+  const instance = parseInstance(nextHopInstance, hostProject);
+  if (!instance) throw new Error("nextHopInstance: is not an instance's URL");
+  const codes = (route.warnings ?? []).map((warning) => warning.code);
+  let destination: Range;
+  try {
+    destination = parseRange(destRange);
+  } catch (error) {
+    throw new Error(`destRange: ${messageOf(error)}`);
+  }
+  const dead = codes.includes(VM_MISSING);
+  const otherWarning = codes.find((code) => code !== VM_MISSING && code?.startsWith("NEXT_HOP_"));
+  return {
+    kind: "node",
+    id,
+    name,
+    hostProject,
+    network,
+    destRange,
+    destination,
+    instance,
+    dead,
+    otherWarning,
+  };
+}
+
+/** `listedIn` is the project that was listed; without it, the route's network says. */
+export function parseRoute(route: Route, listedIn?: string): ParsedRoute {
+  if (route.description !== "k8s-node-route" || !route.nextHopInstance) return FOREIGN;
+  try {
+    return parseNodeRoute(route, listedIn);
+  } catch (error) {
+    return { kind: "unreadable", name: String(route.name), problem: messageOf(error) };
+  }
+}

@@ -1,0 +1,89 @@
+import pLimit from "p-limit";
+import type { Fleet } from "../clusters/fleet.js";
+import type { Run } from "../reconcile/run.js";
+import { groupBy } from "../runtime/collections.js";
+import { memoize } from "../runtime/memo.js";
+import type { Claim } from "./claims.js";
+import { type NodeRoute, type ParsedRoute, parseRoute } from "./node-route.js";
+import { loadRouteNotes, type RouteNotes } from "./notes.js";
+import { type Judgement, judgeRoute } from "./verdict.js";
+import { readVm, type VmReading } from "./vm.js";
+
+/** The node routes that one set of clusters claims. */
+export interface RouteGroup {
+  claim: Claim;
+  dead: NodeRoute[];
+  /** The dead ones whose verdict is `delete`. */
+  due: NodeRoute[];
+  /** Those without the warning. */
+  others: NodeRoute[];
+}
+
+export interface Grouping {
+  groups: RouteGroup[];
+  byStake: Map<string, RouteGroup[]>;
+}
+
+/** One complete listing of a project's routes. */
+export interface RouteSurvey {
+  routes: ParsedRoute[];
+  /** Seen dead for the first time in this listing. */
+  newlyDead: NodeRoute[];
+  notes: RouteNotes;
+  judge(route: NodeRoute, fleet: Fleet): Judgement;
+  groupedFor(fleet: Fleet): Grouping;
+  /** Reads a route's VM once, and notes its tags. */
+  vmOf(route: NodeRoute, fleet: Fleet): Promise<VmReading>;
+}
+
+export async function surveyRoutes(run: Run, hostProject: string): Promise<RouteSurvey> {
+  const { caller, clock, settings, store } = run;
+  const routes = await caller.list(
+    hostProject,
+    (api, pageToken) => api.listRoutes(hostProject, pageToken),
+    (route) => parseRoute(route, hostProject),
+  );
+  const now = clock.now();
+  const nodeRoutes = routes.filter((route) => route.kind === "node");
+
+  const notes = await loadRouteNotes(store, hostProject);
+  const newlyDead = nodeRoutes.filter(({ id, dead }) => dead && notes.get(id)?.deadSince === undefined);
+  notes.forgetAllBut(new Set(nodeRoutes.map(({ id }) => id)));
+  for (const { id } of newlyDead) notes.amend(id, { deadSince: now });
+  for (const { id, dead } of nodeRoutes)
+    if (!dead && notes.get(id)) notes.amend(id, { deadSince: undefined });
+  await notes.save();
+
+  const policy = { now, graceMs: settings.graceSeconds * 1000, unowned: settings.unownedRoutes };
+  const judge: RouteSurvey["judge"] = (route, fleet) =>
+    judgeRoute(route, fleet, notes.get(route.id)?.deadSince ?? now, policy);
+
+  function group(fleet: Fleet): Grouping {
+    const groups = [...groupBy(nodeRoutes, (route) => [fleet.claimOf(route)])].map(([claim, members]) => {
+      const dead = members.filter((route) => route.dead);
+      const due = dead.filter((route) => judge(route, fleet).verdict === "delete");
+      return { claim, dead, due, others: members.filter((route) => !route.dead) };
+    });
+    return { groups, byStake: groupBy(groups, ({ claim }) => claim.stakes.map(({ id }) => id)) };
+  }
+
+  const limit = pLimit(settings.concurrency);
+  const readOnce = memoize((route: NodeRoute) => limit(() => readVm(caller, route)));
+  let grouped: { fleet: Fleet; grouping: Grouping } | undefined;
+  return {
+    routes,
+    newlyDead,
+    notes,
+    judge,
+    groupedFor(fleet) {
+      if (grouped?.fleet !== fleet) grouped = { fleet, grouping: group(fleet) };
+      return grouped.grouping;
+    },
+    async vmOf(route, fleet) {
+      const vm = await readOnce(route);
+      if (vm.state === "exists")
+        notes.amend(route.id, { vmTags: vm.tags.filter((tag) => fleet.nodeTags.has(tag)) });
+      return vm;
+    },
+  };
+}

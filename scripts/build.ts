@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { chmodSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import { bundleComputeClients } from "./bundle/bundles.js";
+import { bundleComputeClients, bundleFunctions } from "./bundle/bundles.js";
 
 async function buildPackage(): Promise<void> {
   const compiler = join(
@@ -19,4 +19,4 @@ async function buildPackage(): Promise<void> {
 }
 
 rmSync("dist", { recursive: true, force: true });
-await buildPackage();
+await Promise.all([buildPackage(), bundleFunctions("dist/functions")]);

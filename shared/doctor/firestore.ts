@@ -1,4 +1,4 @@
-import { InputError, messageOf } from "../errors.js";
+import { messageOf } from "../errors.js";
 import { whyOffLimits } from "../google/emulators.js";
 import { GRPC, grpcCode } from "../google/grpc.js";
 import type { Services } from "../runtime/services.js";
@@ -8,19 +8,18 @@ import { grpcFix } from "./grpc-fix.js";
 
 async function checkAccess({ settings, store }: Services): Promise<Check> {
   const check = "Firestore";
+  const offLimits = whyOffLimits(settings, "firestore");
   try {
     await store.query({ ...QUERIES.allClusters(), limit: 1 });
   } catch (error) {
-    if (error instanceof InputError) return skipped(check, error.message);
+    if (messageOf(error) === offLimits) return skipped(check, offLimits);
     const fix =
       grpcCode(error) === GRPC.notFound
         ? "Run terraform apply, or correct GOOGLE_CLOUD_PROJECT or CLUSTERWAKE_DATABASE."
         : grpcFix(error, settings, "firestore", "roles/datastore.user");
     return failed(check, messageOf(error), fix);
   }
-  const what = whyOffLimits(settings, "firestore")
-    ? "the embedded stand-in"
-    : `database ${settings.database}`;
+  const what = offLimits ? "the embedded stand-in" : `database ${settings.database}`;
   return passed(check, `${what} can be read`);
 }
 

@@ -1,4 +1,3 @@
-import { InputError } from "../errors.js";
 import type { Settings } from "../runtime/settings.js";
 
 export type Service = keyof Settings["emulators"];
@@ -16,16 +15,19 @@ export function whyOffLimits({ emulators }: Settings, service: Service): string 
   return `${EMULATOR_VARIABLES[emulated]} is set, so only emulators are contacted; set ${EMULATOR_VARIABLES[service]} too, or unset every emulator host`;
 }
 
-/** Where the service's emulator listens, or undefined for Google's own endpoint. */
+/**
+ * Where the service's emulator listens, or undefined for Google's own endpoint.
+ * Never throws an `InputError`, which would blame the message being handled and acknowledge it.
+ */
 export function emulatorAddress(
   settings: Settings,
   service: Service,
 ): { apiEndpoint: string; port: number } | undefined {
   const refusal = whyOffLimits(settings, service);
-  if (refusal) throw new InputError(refusal);
+  if (refusal) throw new Error(refusal);
   const host = settings.emulators[service];
   if (!host) return undefined;
   const [, apiEndpoint, port] = /^(?:https?:\/\/)?([^/]+):(\d+)\/?$/.exec(host) ?? [];
-  if (!apiEndpoint) throw new InputError(`${EMULATOR_VARIABLES[service]}: must be host:port`);
+  if (!apiEndpoint) throw new Error(`${EMULATOR_VARIABLES[service]}: must be host:port`);
   return { apiEndpoint, port: Number(port) };
 }

@@ -1,0 +1,89 @@
+import { spawn } from "node:child_process";
+import { setTimeout as delay } from "node:timers/promises";
+import { sendLocally } from "../loopback/client.js";
+import { LOOPBACK, serveOnLoopback } from "../loopback/server.js";
+import type { EmulatorName, StartScripts } from "./find.js";
+
+export interface Emulator {
+  /** `127.0.0.1:PORT` */
+  host: string;
+  /** Resolves with an explanation if the emulator ends without being closed. */
+  died: Promise<Error>;
+  close(): Promise<void>;
+}
+
+const START_TIMEOUT_MS = 100_000;
+const POLL_MS = 100;
+const OUTPUT_KEPT = 1500;
+const TITLES = { firestore: "Firestore", pubsub: "Pub/Sub" };
+/** They halve the start-up work, and leave no statistics file behind. */
+const JAVA_OPTIONS = "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:-UsePerfData";
+
+/**
+ * Runs its arguments, and ends its own process group when they end or when its standard input closes.
+ * That input is a pipe from this process, so the emulator goes even if we are killed outright.
+ */
+const TETHER = 'exec 3<&0; (read _ <&3; kill -s KILL 0) & "$@" </dev/null; kill -s KILL 0';
+
+async function freePort(): Promise<number> {
+  const placeholder = await serveOnLoopback(() => {});
+  await placeholder.close();
+  return placeholder.port;
+}
+
+async function answers(host: string): Promise<boolean> {
+  const reply = await sendLocally("GET", `http://${host}/`, undefined, 2000).catch(() => undefined);
+  return reply?.status === 200;
+}
+
+export async function startEmulator(
+  name: EmulatorName,
+  scripts: StartScripts,
+  signal?: AbortSignal,
+): Promise<Emulator> {
+  const port = await freePort();
+  const host = `${LOOPBACK}:${port}`;
+  const { PATH, JAVA_HOME, HOME, TMPDIR } = process.env;
+  const child = spawn(
+    "/bin/sh",
+    ["-c", TETHER, "sh", scripts[name], `--host=${LOOPBACK}`, `--port=${port}`],
+    {
+      detached: true,
+      env: { PATH, JAVA_HOME, HOME, TMPDIR, JAVA_TOOL_OPTIONS: JAVA_OPTIONS },
+    },
+  );
+  let output = "";
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.setEncoding("utf8").on("data", (text: string) => {
+      output = (output + text).slice(-OUTPUT_KEPT);
+    });
+  }
+  const failure = (what: string): Error =>
+    new Error(`Google's ${TITLES[name]} emulator ${what}. Its last output:\n${output.trim()}`);
+  let running = true;
+  let closing = false;
+  const ended = new Promise((resolve) => child.on("close", resolve).on("error", resolve)).then(() => {
+    running = false;
+  });
+  const emulator: Emulator = {
+    host,
+    died: new Promise((resolve) => void ended.then(() => closing || resolve(failure("stopped")))),
+    close() {
+      closing = true;
+      child.stdin.destroy();
+      return ended;
+    },
+  };
+
+  try {
+    const deadline = Date.now() + START_TIMEOUT_MS;
+    while (!(await answers(host))) {
+      if (!running || Date.now() > deadline) throw failure("did not start");
+      await delay(POLL_MS, undefined, { signal });
+    }
+    return emulator;
+  } catch (error) {
+    await emulator.close();
+    throw error;
+  }
+}

@@ -27,7 +27,7 @@ const FLOW_YAML = /^[\s[{]{1,1000}(?!(true|false|null)\b)[A-Za-z_']/;
 const YAML_LINE = /^(---|\.\.\.|[-?](\s|$)|[%&!])|:(\s|$)/;
 
 /** Broken JSON is never retried as YAML, which would read `{"a": tru}` or `[1 2]` without complaint. */
-function formatOf(text: string, file: string): "json" | "yaml" {
+export function formatOf(text: string, file: string): "json" | "yaml" {
   let start = 0;
   for (SPACE_OR_COMMENT.lastIndex = 0; SPACE_OR_COMMENT.test(text); ) start = SPACE_OR_COMMENT.lastIndex;
   const head = text.slice(start, start + 2000);

@@ -1,0 +1,150 @@
+import { beforeEach, describe, expect, it } from "vitest";
+import { recordEvent } from "../../shared/clusters/record-event.js";
+import { emptyFleet, outcomes } from "./fleet.js";
+import { kops, kubermatic, list, sample } from "./samples.js";
+
+let fleet: ReturnType<typeof emptyFleet>;
+beforeEach(() => {
+  fleet = emptyFleet();
+});
+const shop = list(kubermatic("shop"));
+const specOfShop = async () => (await fleet.record("shop"))?.current.spec;
+
+describe("importing", () => {
+  it("observes a new cluster, and publishes the event that it stored", async () => {
+    expect((await fleet.run(shop)).objects).toMatchObject([{ outcome: "imported", reason: "new" }]);
+    const time = "2026-01-05T10:01:00.000Z";
+    expect(await fleet.record("shop")).toMatchObject({
+      finalizers: [],
+      current: { uid: "uid-shop", createdAt: time, spec: { mode: "observe" } },
+    });
+    expect(fleet.messages("cluster-created")).toMatchObject([
+      { name: "shop", uid: "uid-shop", mode: "observe", time },
+    ]);
+  });
+
+  it.each(["kubermatic.yaml", "kops.yaml", "gardener.yaml", "events.jsonl"])(
+    "writes and publishes nothing when %s is imported again",
+    async (name) => {
+      const everything = async () => [
+        await fleet.store.query({ collection: "clusters", limit: 9 }),
+        await fleet.store.query({ collection: "imports", limit: 9 }),
+        fleet.messages("cluster-created"),
+      ];
+      await fleet.run(sample(name), { source: "seed" });
+      const before = await everything();
+      const again = outcomes((await fleet.run(sample(name), { source: "seed" })).objects);
+      expect(again).toContain("unchanged");
+      expect(again).not.toContain("imported");
+      expect(await everything()).toEqual(before);
+    },
+  );
+
+  it("finds a cluster unchanged after its subnetwork's network has been looked up", async () => {
+    const text = list(
+      kubermatic("shop", { gcp: { network: "", subnetwork: "regions/us-east1/subnetworks/a" } }),
+    );
+    const event = (await fleet.run(text)).objects[0]?.event;
+    if (!event) throw new Error("nothing was imported");
+    await recordEvent(
+      fleet,
+      { kind: "created", event, publishedAt: fleet.clock.now() },
+      async () => "projects/acme-prod/global/networks/vpc-a",
+    );
+    expect((await specOfShop())?.network).toBe("projects/acme-prod/global/networks/vpc-a");
+    expect(outcomes((await fleet.run(text)).objects)).toEqual(["unchanged"]);
+  });
+
+  it("changes a known cluster's mode only when asked", async () => {
+    await fleet.run(shop);
+    expect((await fleet.run(shop, { mode: "manage" })).objects[0]?.reason).toBe("changes mode");
+    await fleet.run(list(kubermatic("shop", { pods: ["10.8.0.0/14"] })));
+    expect(await specOfShop()).toMatchObject({ mode: "manage", podCidrs: ["10.8.0.0/14"] });
+  });
+
+  it("does not let an event in the file switch Compute writes on", async () => {
+    const { objects } = await fleet.run('{"name":"shop","podCidrs":["10.0.0.0/16"],"mode":"manage"}');
+    expect(objects[0]?.notes).toEqual([expect.stringContaining("only --mode")]);
+    expect((await specOfShop())?.mode).toBe("observe");
+  });
+
+  it("keeps the settings that the object cannot express, and says so", async () => {
+    const firewall = { icmpSourceRanges: [], allowPodRanges: true, nodePortSourceRanges: ["10.0.0.0/8"] };
+    await fleet.receive("created", "shop", { firewall, nodeTags: ["mine"], zone: "us-east1-b" });
+    const { objects } = await fleet.run(list(kops("shop", { spec: { networkID: "vpc-a" } })));
+    expect(await specOfShop()).toMatchObject({
+      firewall,
+      nodeTags: ["mine"],
+      zone: "us-east1-b",
+      podCidrs: ["100.96.0.0/11"],
+    });
+    expect(objects[0]?.notes).toEqual([expect.stringMatching(/kept .*nodeTags.*firewall.icmpSourceRanges/)]);
+  });
+
+  it("closes the NodePort rule when Kubermatic's ranges go, and names the change", async () => {
+    await fleet.run(list(kubermatic("shop", { gcp: { nodePortsAllowedIPRange: "10.0.0.0/8" } })));
+    expect((await fleet.run(shop)).objects[0]?.reason).toBe("changes firewall.nodePortSourceRanges");
+    expect((await specOfShop())?.firewall.nodePortSourceRanges).toEqual([]);
+  });
+
+  it("goes on past an object that is wrong, not allowed, moved or stored unreadably", async () => {
+    await fleet.run(shop);
+    await fleet.store.put("clusters", "acme-prod_future", { formatVersion: 99 });
+    const bad = [
+      kubermatic("a", { pods: [] }),
+      kops("b", { spec: { project: "other" } }),
+      kubermatic("shop", { gcp: { network: "vpc-b" } }),
+      kops("future"),
+    ];
+    const { objects } = await fleet.run(list(...bad, kops("good")));
+    expect(outcomes(objects)).toEqual(["wrong", "wrong", "wrong", "failed", "imported"]);
+    expect((await specOfShop())?.network).toMatch(/vpc-a$/);
+  });
+
+  it("registers with a warning when publishing fails", async () => {
+    fleet.pubsub.down = true;
+    expect(await fleet.run(shop)).toMatchObject({
+      objects: [{ outcome: "imported" }],
+      warnings: [expect.stringContaining("topic not found")],
+    });
+    expect(await specOfShop()).toBeDefined();
+  });
+});
+
+describe("an old export", () => {
+  it.each([{ uid: "uid-shop" }, {}])("does not bring back a cluster deleted by %j", async (fields) => {
+    await fleet.run(shop);
+    await fleet.receive("deleted", "shop", fields);
+    const before = await fleet.record("shop");
+    expect(outcomes((await fleet.run(shop, { mode: "manage" })).objects)).toEqual(["skipped"]);
+    expect(await fleet.record("shop")).toEqual(before);
+  });
+
+  it("does not bring back a cluster with no uid, though a newer one may take the name", async () => {
+    await fleet.run(list(kops("shop")));
+    await fleet.receive("deleted", "shop");
+    expect(outcomes((await fleet.run(list(kops("shop")))).objects)).toEqual(["skipped"]);
+    const newer = kops("shop", { metadata: { creationTimestamp: "2026-01-05T10:03:30Z" } });
+    expect(outcomes((await fleet.run(list(newer))).objects)).toEqual(["imported"]);
+  });
+
+  it.each([true, false])(
+    "does not displace the cluster that now has the name (imported before: %s)",
+    async (imported) => {
+      if (imported) await fleet.run(shop);
+      await fleet.receive("created", "shop", { uid: "newer" });
+      const before = await fleet.record("shop");
+      expect(outcomes((await fleet.run(shop)).objects)).toEqual(["skipped"]);
+      expect(await fleet.record("shop")).toEqual(before);
+    },
+  );
+
+  it("loses to a later event when it carries its own time", async () => {
+    await fleet.receive("created", "shop");
+    const { objects } = await fleet.run(
+      '{"name":"shop","network":"vpc-a","podCidrs":["10.0.0.0/16"],"time":"2025-01-01T00:00:00Z"}',
+    );
+    expect(outcomes(objects)).toEqual(["skipped"]);
+    expect((await specOfShop())?.podCidrs).toEqual(["172.25.0.0/16"]);
+  });
+});

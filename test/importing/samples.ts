@@ -1,0 +1,38 @@
+import { readFileSync } from "node:fs";
+import { fileURLToPath } from "node:url";
+import { findClusters } from "../../shared/importing/find-clusters.js";
+import { itemsOf, readDocuments } from "../../shared/input/read-documents.js";
+
+export function samplePath(name: string) {
+  return fileURLToPath(new URL(`../../examples/import/${name}`, import.meta.url));
+}
+
+export function sample(name: string) {
+  return readFileSync(samplePath(name), "utf8");
+}
+
+export function findingsIn(text: string, project?: string) {
+  return findClusters(itemsOf(readDocuments(text, "f")), project);
+}
+
+export function list(...items: object[]) {
+  return JSON.stringify({ apiVersion: "v1", items, kind: "List" });
+}
+
+export function kubermatic(name: string, { metadata = {}, gcp = {}, pods = ["172.25.0.0/16"] } = {}) {
+  return {
+    apiVersion: "kubermatic.k8c.io/v1",
+    kind: "Cluster",
+    metadata: { name, uid: `uid-${name}`, creationTimestamp: "2025-01-01T00:00:00Z", ...metadata },
+    spec: { cloud: { gcp: { network: "vpc-a", ...gcp } }, clusterNetwork: { pods: { cidrBlocks: pods } } },
+  };
+}
+
+export function kops(name: string, { metadata = {}, spec = {} } = {}) {
+  return {
+    apiVersion: "kops.k8s.io/v1alpha2",
+    kind: "Cluster",
+    metadata: { name, creationTimestamp: "2025-01-01T00:00:00Z", ...metadata },
+    spec: { cloudProvider: "gce", project: "acme-prod", podCIDR: "100.96.0.0/11", ...spec },
+  };
+}

@@ -1,9 +1,10 @@
 import { messageOf } from "../errors.js";
 import { whyOffLimits } from "../google/emulators.js";
 import { GRPC, grpcCode } from "../google/grpc.js";
+import { readPause } from "../reconcile/controls.js";
 import type { Services } from "../runtime/services.js";
 import { QUERIES } from "../store/queries.js";
-import { type Check, failed, passed, skipped } from "./check.js";
+import { type Check, failed, passed, skipped, warning } from "./check.js";
 import { grpcFix } from "./grpc-fix.js";
 
 async function checkAccess({ settings, store }: Services): Promise<Check> {
@@ -42,12 +43,24 @@ async function checkIndexes({ settings, store }: Services): Promise<Check> {
   }
 }
 
+async function checkPause({ store }: Services): Promise<Check[]> {
+  try {
+    const pause = await readPause(store);
+    if (!pause) return [];
+    return [
+      warning(
+        "pause",
+        `paused since ${pause.since}, so nothing is changed in Compute`,
+        "When it is safe, run: clusterwake resume",
+      ),
+    ];
+  } catch (error) {
+    return [skipped("pause", messageOf(error))];
+  }
+}
+
 export async function checkFirestore(services: Services): Promise<Check[]> {
   const access = await checkAccess(services);
-  return [
-    access,
-    access.status === "passed"
-      ? await checkIndexes(services)
-      : skipped("Firestore indexes", "Firestore was not read"),
-  ];
+  if (access.status !== "passed") return [access, skipped("Firestore indexes", "Firestore was not read")];
+  return [access, await checkIndexes(services), ...(await checkPause(services))];
 }

@@ -7,7 +7,8 @@ const PATIENCE_MS = 3000;
 export interface DeadLetter {
   ackId: string;
   id: string;
-  data: Uint8Array;
+  /** Base64. */
+  data: string;
   attributes: Record<string, string>;
 }
 
@@ -35,7 +36,7 @@ export function deadLetterQueue(settings: Settings, name: string): DeadLetterQue
     return (reply.receivedMessages ?? []).map(({ ackId, message }) => ({
       ackId: ackId ?? "",
       id: message?.messageId ?? "",
-      data: Buffer.from(message?.data ?? ""),
+      data: Buffer.from(message?.data ?? "").toString("base64"),
       attributes: message?.attributes ?? {},
     }));
   }

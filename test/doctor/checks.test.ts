@@ -85,6 +85,7 @@ describe("a project's checks", () => {
 describe("Firestore's checks", () => {
   function refusing(code: number, message: string, when = (_: Query) => true) {
     const services = servicesWith();
+    services.store.get = async () => undefined;
     services.store.query = async (query) => {
       if (when(query)) throw Object.assign(new Error(message), { code });
       return [];

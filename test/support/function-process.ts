@@ -1,6 +1,8 @@
 import { spawn } from "node:child_process";
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
+import { createRequire } from "node:module";
+import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { cleanEnvironment } from "./cli.js";
 
@@ -8,7 +10,6 @@ const fromRoot = (path: string) => fileURLToPath(new URL(`../../${path}`, import
 
 export const DEPLOYED = fromRoot("dist/functions");
 export const LOOPBACK_ONLY = fromRoot("test/support/loopback-only.cjs");
-const FRAMEWORK = fromRoot("node_modules/@google-cloud/functions-framework/build/src/main.js");
 
 /** The body that a push subscription sends. */
 export function pushBody(message: object, publishTime = new Date().toISOString()) {
@@ -30,7 +31,9 @@ export async function startFunction(
   env: Record<string, string>,
   folder = DEPLOYED,
 ) {
-  const child = spawn(process.execPath, ["--require", LOOPBACK_ONLY, FRAMEWORK, `--target=${target}`], {
+  const framework = createRequire(join(folder, "index.js")).resolve("@google-cloud/functions-framework");
+  const main = join(dirname(framework), "main.js");
+  const child = spawn(process.execPath, ["--require", LOOPBACK_ONLY, main, `--target=${target}`], {
     cwd: folder,
     env: cleanEnvironment({ NODE_ENV: "production", PORT: "0", ...env }),
     stdio: ["ignore", "pipe", "pipe"],

@@ -1,0 +1,63 @@
+import { Command } from "commander";
+import { type Check, failed, skipped } from "../../shared/doctor/check.js";
+import { checkVariables } from "../../shared/doctor/variables.js";
+import { InputError } from "../../shared/errors.js";
+import { count, examples, print, printJson, progress } from "../output.js";
+
+async function runChecks(): Promise<Check[]> {
+  const { withServices } = await import("../connect.js");
+  const { checkServices } = await import("../../shared/doctor/doctor.js");
+  try {
+    return await withServices(checkServices);
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    const fix = "Set it in the environment; docs/settings.md describes each variable.";
+    return [
+      ...error.message.split("\n").map((problem) => failed("settings", problem, fix)),
+      ...["topics", "Firestore", "projects"].map((name) => skipped(name, "the settings are not usable")),
+    ];
+  }
+}
+
+function show(checks: Check[]): void {
+  const width = Math.max(...checks.map(({ name }) => name.length));
+  const line = (status: string, name: string, text: string): void =>
+    print(`${status.padEnd(7)}  ${name.padEnd(width)}  ${text.replaceAll("\n", " ")}`);
+  for (const { status, name, message, fix } of checks) {
+    line(status, name, message);
+    if (fix) line("", "", `→ ${fix}`);
+  }
+  const total = (wanted: Check["status"]): number => checks.filter(({ status }) => status === wanted).length;
+  print(
+    `\n${total("passed")} passed, ${total("failed")} failed, ${count(total("warning"), "warning")}, ${total("skipped")} skipped.`,
+  );
+}
+
+export function command(): Command {
+  return new Command("doctor")
+    .summary("check settings, APIs and permissions")
+    .description(
+      "Checks the settings, the topics, Firestore, and each project's credentials and permissions, " +
+        "as the identity that runs it. Changes nothing. Exits 1 if a check fails.",
+    )
+    .option("--json", "print the checks as JSON")
+    .addHelpText(
+      "after",
+      examples(
+        "GOOGLE_CLOUD_PROJECT=acme-ops CLUSTERWAKE_PROJECTS=acme-prod,acme-dev clusterwake doctor",
+        "clusterwake doctor --json | jq '.checks[] | select(.status == \"failed\")'",
+      ),
+    )
+    .action(async ({ json }: { json?: boolean }) => {
+      const line = progress();
+      line.update("Checking…");
+      const checks = [
+        ...checkVariables(process.env, ["CLUSTERWAKE_LOCAL"]),
+        ...(await runChecks().finally(line.done)),
+      ];
+      const ok = checks.every(({ status }) => status !== "failed");
+      if (json) printJson({ ok, checks });
+      else show(checks);
+      if (!ok) process.exitCode = 1;
+    });
+}

@@ -1,0 +1,89 @@
+import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import type { Emulator } from "../../local/emulators/launch.js";
+import type { Check } from "../../shared/doctor/check.js";
+import { type Backends, PROJECT, startBackends } from "../functions/backends.js";
+import { clusterwake } from "../support/cli.js";
+import { createTopics, emulatorsMissing, googleEmulator } from "../support/emulators.js";
+
+async function doctor(env: Record<string, string>) {
+  const { status, stdout } = await clusterwake(["doctor", "--json"], { env });
+  const { ok, checks } = JSON.parse(stdout) as { ok: boolean; checks: Check[] };
+  const named = (wanted: Check["status"]) =>
+    checks.filter((check) => check.status === wanted).map(({ name }) => name);
+  return { status, ok, checks, named };
+}
+
+it("names every bad or misspelt setting, and passes nothing", async () => {
+  const env = { CLUSTERWAKE_CONCURRENCY: "many", CLUSTERWAKE_DRYRUN: "true" };
+  const { status, stdout } = await clusterwake(["doctor"], { env });
+  expect(status).toBe(1);
+  expect(stdout).toMatch(/^failed +settings +GOOGLE_CLOUD_PROJECT: must be set/m);
+  expect(stdout).toMatch(/^failed +settings +CLUSTERWAKE_CONCURRENCY: must be/m);
+  expect(stdout).toContain("Did you mean CLUSTERWAKE_DRY_RUN?");
+  expect(stdout).toContain("0 passed, 2 failed, 1 warning, 3 skipped.");
+});
+
+describe.skipIf(emulatorsMissing("clusterwake doctor on emulators"))(
+  "clusterwake doctor on emulators",
+  () => {
+    let backends: Backends;
+    let pubsub: Emulator;
+    let env: Record<string, string>;
+
+    beforeAll(async () => {
+      [backends, pubsub] = await Promise.all([startBackends(), googleEmulator("pubsub")]);
+      const topics = { "cluster-created": undefined, "cluster-deleted": undefined, "route-sweep": undefined };
+      await createTopics(pubsub.host, PROJECT, topics);
+      env = { ...backends.env, PUBSUB_EMULATOR_HOST: pubsub.host };
+    });
+    afterAll(() => Promise.all([backends?.close(), pubsub?.close()]));
+
+    it("passes what it can check, skips the rest, and changes nothing", async () => {
+      const { status, ok, named } = await doctor(env);
+      expect({ status, ok }).toEqual({ status: 0, ok: true });
+      expect(named("passed")).toEqual([
+        "settings",
+        "topic cluster-created",
+        "topic cluster-deleted",
+        "topic route-sweep",
+        "Firestore",
+        "acme-prod: Compute",
+      ]);
+      expect(named("skipped")).toEqual([
+        "publishing",
+        "Firestore indexes",
+        "acme-prod: credentials",
+        "acme-prod: permissions",
+      ]);
+      expect(backends.simulator.writes()).toEqual([]);
+    });
+
+    it("reports each fault with its fix", async () => {
+      await fetch(`http://${pubsub.host}/v1/projects/${PROJECT}/topics/unheard`, { method: "PUT" });
+      backends.simulator.addProject("locked");
+      backends.simulator.inject({ project: "locked", fail: { deny: ["compute.routes.list"] } });
+      const { status, ok, checks } = await doctor({
+        ...env,
+        CLUSTERWAKE_PROJECTS: `mistyped,locked,${PROJECT}`,
+        CLUSTERWAKE_TOPIC_CREATED: "unheard",
+        CLUSTERWAKE_TOPIC_SWEEP: "missing",
+      });
+      expect({ status, ok }).toEqual({ status: 1, ok: false });
+      expect(checks.filter((check) => check.status === "failed")).toMatchObject([
+        { name: "topic unheard", fix: expect.stringContaining("unheard-push") },
+        { name: "topic missing", fix: expect.stringContaining("CLUSTERWAKE_TOPIC_SWEEP") },
+        { name: "mistyped: Compute", fix: expect.stringContaining("CLUSTERWAKE_PROJECTS") },
+        { name: "locked: Compute", message: expect.stringContaining("compute.routes.list") },
+      ]);
+    });
+
+    it("skips a service that has no emulator, rather than ask Google", async () => {
+      const { status, named } = await doctor({
+        GOOGLE_CLOUD_PROJECT: PROJECT,
+        COMPUTE_EMULATOR_HOST: env.COMPUTE_EMULATOR_HOST,
+      });
+      expect(status).toBe(0);
+      expect(named("passed")).toEqual(["settings", "acme-prod: Compute"]);
+    });
+  },
+);

@@ -58,6 +58,13 @@ function isEvent(object: KubernetesObject): boolean {
   return object.apiVersion === undefined && object.kind === undefined;
 }
 
+function lettersOf(text: string): string {
+  return text
+    .normalize("NFKC")
+    .toLowerCase()
+    .replace(/[^a-z0-9]/g, "");
+}
+
 function subjectOf({ value, where }: Located): Subject {
   if (!isObject(value)) return { where, object: "value" };
   const shown = (name: unknown): string =>
@@ -119,7 +126,12 @@ function read(value: unknown, context: SourceContext): Cluster | { skip: string 
   if (type === "Status")
     throw new InputError("is an error from the Kubernetes API; export the objects again");
   const source = SOURCES.get(type);
-  if (!source) return { skip: "not a cluster" };
+  if (!source) {
+    const meant = [...SOURCES.keys()].find((known) => lettersOf(known) === lettersOf(type));
+    if (meant)
+      throw new InputError(`kind or apiVersion: is misspelt; did you mean ${meant.replace(".", " in ")}?`);
+    return { skip: "not a cluster" };
+  }
   if (valueAt(value, "metadata.deletionTimestamp")) return BEING_DELETED;
   const [system, readSource] = source;
   const draft = readSource(value, context);

@@ -19,7 +19,7 @@ import {
   TOO_DEEP,
   TOO_MANY_ITEMS,
 } from "./limits.js";
-import { type Usage, yamlValue } from "./yaml-value.js";
+import { NO_BREAK_SPACE, type Usage, yamlValue } from "./yaml-value.js";
 
 export interface ParsedYaml {
   document: Document.Parsed;
@@ -92,6 +92,10 @@ export function* parseYaml(source: string, file: string, firstLine: number = 1):
   const refuse = (offset: number, problem: string): never => {
     throw new InputError(`${file}:${lineAt(offset)}: ${problem}`);
   };
+  const refuseSyntax = (offset: number, fix: string): never => {
+    const nearby = text.slice(Math.max(0, offset - 200), offset + 200);
+    return refuse(offset, `not valid YAML: ${/:\u00a0/.test(nearby) ? NO_BREAK_SPACE : fix}`);
+  };
   const parser = new Parser(lines.addNewLine);
   const composer = new Composer({
     schema: "core",
@@ -106,7 +110,7 @@ export function* parseYaml(source: string, file: string, firstLine: number = 1):
   function* checked(documents: Iterable<Document.Parsed>): Generator<ParsedYaml> {
     for (const document of documents) {
       const [error] = document.errors;
-      if (error) refuse(error.pos[0], `not valid YAML: ${FIXES[error.code] ?? CHECK_INDENT}`);
+      if (error) refuseSyntax(error.pos[0], FIXES[error.code] ?? CHECK_INDENT);
       const value = yamlValue(document.contents, usage, refuse);
       yield { document, value, line: lineAt(document.contents?.range[0] ?? document.range[0]) };
     }
@@ -114,7 +118,7 @@ export function* parseYaml(source: string, file: string, firstLine: number = 1):
 
   for (const lexeme of new Lexer().lex(text)) {
     for (const token of parser.next(lexeme)) {
-      if (token.type === "error") refuse(token.offset, `not valid YAML: ${CHECK_INDENT}`);
+      if (token.type === "error") refuseSyntax(token.offset, CHECK_INDENT);
       yield* checked(composer.next(token));
     }
     // The stack also holds the document and the scalar being read.

@@ -32,6 +32,8 @@ export function formatOf(text: string, file: string): "json" | "yaml" {
   for (SPACE_OR_COMMENT.lastIndex = 0; SPACE_OR_COMMENT.test(text); ) start = SPACE_OR_COMMENT.lastIndex;
   const head = text.slice(start, start + 2000);
   if (head === "") return "json";
+  if (head.startsWith("```"))
+    throw new InputError(`${file}: starts with a Markdown fence; remove its backtick lines`);
   if (/^[[{]/.test(head)) return FLOW_YAML.test(head) || /[\r\n]---\s/.test(text) ? "yaml" : "json";
   if (YAML_LINE.test(head.split(/[\r\n]/, 1)[0] ?? "")) return "yaml";
   throw new UnstructuredInputError(file);

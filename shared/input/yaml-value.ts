@@ -2,6 +2,8 @@ import { isAlias, isMap, isNode, isScalar, isSeq, type Scalar, type YAMLMap } fr
 import { keyProblem } from "./keys.js";
 import { MAX_ALIASED_VALUES, MAX_DEPTH, MAX_VALUES, TOO_DEEP, TOO_MANY_VALUES } from "./limits.js";
 
+export const NO_BREAK_SPACE = "replace the no-break spaces here, as pasted from a web page, with plain ones";
+
 /** What a whole file has used so far. */
 export interface Usage {
   values: number;
@@ -44,6 +46,8 @@ export function yamlValue(
       if (typeof name === "object" && name !== null)
         fail(pair.key, "a key must be text; fill in or quote any {{ }} template");
       const key = String(name);
+      // Indented with these, a nested key would be read as a different key of the level above.
+      if (key.startsWith("\u00a0")) fail(pair.key, NO_BREAK_SPACE);
       const merges = key === "<<" && isScalar(pair.key) && pair.key.type === "PLAIN";
       const problem = keyProblem(key, merges ? merged !== undefined : Object.hasOwn(own, key));
       if (problem) fail(pair.key, problem);

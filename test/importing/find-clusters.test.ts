@@ -198,6 +198,7 @@ describe("any source", () => {
     ['{"name":"a","podCidr":["10.0.0.0/16"]}', /did you mean "podCidrs"/],
     ['{"apiVersion":"v1","kind":"Status","code":403}', /error from the Kubernetes API/],
     ['{"apiVersion":"v1"}', /^kind: is required/],
+    [list({ ...kops("a"), kind: "cluster " }), /did you mean Cluster in kops.k8s.io/],
     ["[null]", /not an object/],
   ])("names the field of wrong object %#", (text, reason) => {
     expect(first(text, "p")).toMatchObject({ outcome: "wrong", reason: expect.stringMatching(reason) });

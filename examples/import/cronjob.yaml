@@ -19,12 +19,12 @@ kind: ClusterRole
 metadata:
   name: clusterwake-import
 rules:
-- apiGroups: [cluster.x-k8s.io]
-  resources: [clusters]
-  verbs: [list]
-- apiGroups: [infrastructure.cluster.x-k8s.io]
-  resources: [gcpclusters]
-  verbs: [list]
+  - apiGroups: [cluster.x-k8s.io]
+    resources: [clusters]
+    verbs: [list]
+  - apiGroups: [infrastructure.cluster.x-k8s.io]
+    resources: [gcpclusters]
+    verbs: [list]
 ---
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRoleBinding
@@ -35,9 +35,9 @@ roleRef:
   kind: ClusterRole
   name: clusterwake-import
 subjects:
-- kind: ServiceAccount
-  name: import
-  namespace: clusterwake
+  - kind: ServiceAccount
+    name: import
+    namespace: clusterwake
 ---
 apiVersion: batch/v1
 kind: CronJob
@@ -60,33 +60,33 @@ spec:
             runAsNonRoot: true
             runAsUser: 1000
             fsGroup: 1000
-            seccompProfile: {type: RuntimeDefault}
+            seccompProfile: { type: RuntimeDefault }
           # A step of its own: kubectl can fail for one kind and still print a valid list of the other.
           initContainers:
-          - name: export
-            image: YOUR_IMAGE_WITH_KUBECTL_AND_SH
-            command:
-            - sh
-            - -c
-            - kubectl get clusters.cluster.x-k8s.io,gcpclusters -A -o json > /export/clusters.json
-            securityContext:
-              allowPrivilegeEscalation: false
-              capabilities: {drop: [ALL]}
-            volumeMounts:
-            - {name: export, mountPath: /export}
+            - name: export
+              image: YOUR_IMAGE_WITH_KUBECTL_AND_SH
+              command:
+                - sh
+                - -c
+                - kubectl get clusters.cluster.x-k8s.io,gcpclusters -A -o json > /export/clusters.json
+              securityContext:
+                allowPrivilegeEscalation: false
+                capabilities: { drop: [ALL] }
+              volumeMounts:
+                - { name: export, mountPath: /export }
           containers:
-          - name: import
-            image: YOUR_IMAGE_WITH_CLUSTERWAKE
-            command: [clusterwake]
-            args: [import, --file, /export/clusters.json, --source, management-eu, --sync]
-            env:
-            - {name: GOOGLE_CLOUD_PROJECT, value: acme-ops}
-            - {name: CLUSTERWAKE_PROJECTS, value: "acme-prod,acme-host"}
-            securityContext:
-              allowPrivilegeEscalation: false
-              capabilities: {drop: [ALL]}
-            volumeMounts:
-            - {name: export, mountPath: /export, readOnly: true}
+            - name: import
+              image: YOUR_IMAGE_WITH_CLUSTERWAKE
+              command: [clusterwake]
+              args: [import, --file, /export/clusters.json, --source, management-eu, --sync]
+              env:
+                - { name: GOOGLE_CLOUD_PROJECT, value: acme-ops }
+                - { name: CLUSTERWAKE_PROJECTS, value: "acme-prod,acme-host" }
+              securityContext:
+                allowPrivilegeEscalation: false
+                capabilities: { drop: [ALL] }
+              volumeMounts:
+                - { name: export, mountPath: /export, readOnly: true }
           volumes:
-          - name: export
-            emptyDir: {medium: Memory}
+            - name: export
+              emptyDir: { medium: Memory }

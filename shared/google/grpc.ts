@@ -22,6 +22,8 @@ export const GRPC = {
 const TRANSIENT: readonly unknown[] = [GRPC.resourceExhausted, GRPC.aborted, GRPC.internal, GRPC.unavailable];
 const RETRY_DELAYS_MS = [100, 400, 1500];
 const DEADLINE_MS = 30_000;
+/** Streams have a retry loop of their own, which would multiply ours. */
+const NO_RETRY = { retry: null, retryRequestOptions: { retries: 0, noResponseRetries: 0 } };
 const TITLES = { firestore: "Firestore", pubsub: "Pub/Sub" };
 
 type GrpcService = keyof typeof TITLES;
@@ -78,7 +80,7 @@ export function grpcConnection<Client extends GeneratedClient>(
     for (let failures = 0; ; failures++) {
       try {
         const timeout = Math.max(1, end - Date.now());
-        return await send(connected, { timeout, retry: null, otherArgs: { headers: { ...headers } } });
+        return await send(connected, { ...NO_RETRY, timeout, otherArgs: { headers: { ...headers } } });
       } catch (error) {
         const delay = RETRY_DELAYS_MS[failures];
         if (delay === undefined || !TRANSIENT.includes(grpcCode(error)) || Date.now() + delay > end)

@@ -4,6 +4,7 @@ import type { Check } from "../../shared/doctor/check.js";
 import { type Backends, PROJECT, startBackends } from "../functions/backends.js";
 import { clusterwake } from "../support/cli.js";
 import { createTopics, emulatorsMissing, googleEmulator } from "../support/emulators.js";
+import { LOOPBACK_ONLY } from "../support/function-process.js";
 
 async function doctor(env: Record<string, string>) {
   const { status, stdout } = await clusterwake(["doctor", "--json"], { env });
@@ -21,6 +22,20 @@ it("names every bad or misspelt setting, and passes nothing", async () => {
   expect(stdout).toMatch(/^failed +settings +CLUSTERWAKE_CONCURRENCY: must be/m);
   expect(stdout).toContain("Did you mean CLUSTERWAKE_DRY_RUN?");
   expect(stdout).toContain("0 passed, 2 failed, 1 warning, 3 skipped.");
+});
+
+it("tells someone who has no credentials to log in", async () => {
+  const { status, checks, named } = await doctor({
+    GOOGLE_CLOUD_PROJECT: PROJECT,
+    NODE_OPTIONS: `--require "${LOOPBACK_ONLY}"`,
+  });
+  expect(status).toBe(1);
+  expect(named("passed")).toEqual(["settings"]);
+  expect(named("failed")).toEqual(
+    expect.arrayContaining(["topic route-sweep", "Firestore", "acme-prod: credentials"]),
+  );
+  for (const { fix } of checks.filter((check) => check.status === "failed"))
+    expect(fix).toContain("gcloud auth application-default login");
 });
 
 describe.skipIf(emulatorsMissing("clusterwake doctor on emulators"))(

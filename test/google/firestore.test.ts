@@ -1,4 +1,6 @@
-import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { once } from "node:events";
+import { type AddressInfo, connect, createServer } from "node:net";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import type { Emulator } from "../../local/emulators/launch.js";
 import { firestoreStore } from "../../shared/google/firestore.js";
 import { readSettings } from "../../shared/runtime/settings.js";
@@ -57,6 +59,53 @@ describe.skipIf(emulatorsMissing("the Firestore adapter"))("the Firestore adapte
     const documents = await store.query({ collection: "rejected", limit: 200 });
     expect(documents.map(({ id }) => id)).toEqual(ids.toSorted());
     expect(new Set(documents.map(({ version }) => version)).size).toBe(1);
+  });
+
+  /** A store whose connections are cut once each has carried `bytes` of replies. */
+  async function cutAfter(bytes: number) {
+    const proxy = createServer((client) => {
+      const upstream = connect(Number(emulator.host.split(":")[1]), "127.0.0.1");
+      let left = bytes;
+      client
+        .on("error", () => {})
+        .on("close", () => upstream.destroy())
+        .pipe(upstream);
+      upstream
+        .on("error", () => {})
+        .on("data", (chunk) => {
+          if (left <= 0) return;
+          client.write(chunk.subarray(0, left));
+          left -= chunk.length;
+          if (left <= 0) client.end();
+        });
+    }).listen(0, "127.0.0.1");
+    await once(proxy, "listening");
+    const host = `127.0.0.1:${(proxy.address() as AddressInfo).port}`;
+    const cut = firestoreStore(
+      readSettings({
+        GOOGLE_CLOUD_PROJECT: "ops",
+        CLUSTERWAKE_DATABASE: "named",
+        FIRESTORE_EMULATOR_HOST: host,
+      }),
+    );
+    onTestFinished(async () => {
+      await cut.close();
+      proxy.close();
+    });
+    return cut;
+  }
+
+  it("never takes a reply that was cut short for a short list or a missing document", async () => {
+    await Promise.all(
+      ["a", "b", "c", "d"].map((id) => store.put("clusters", id, { text: "x".repeat(10_000) })),
+    );
+    const [halfway, early] = await Promise.all([cutAfter(25_000), cutAfter(5000)]);
+    const outcomes = await Promise.allSettled([
+      halfway.query({ collection: "clusters", limit: 10 }),
+      early.get("clusters", "a"),
+    ]);
+    const unavailable = { status: "rejected", reason: { code: 14 } };
+    expect(outcomes).toMatchObject([unavailable, unavailable]);
   });
 
   it("stores the rest of a burst when Firestore refuses one document", async () => {

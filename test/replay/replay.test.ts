@@ -5,7 +5,7 @@ import { createTopics, DEAD_LETTER, emulatorsMissing, googleEmulator } from "../
 
 const shop = { name: "shop", project: "acme", podCidrs: ["10.0.0.0/16"] };
 
-/** With the attributes that Pub/Sub adds when it forwards a message; its emulator adds none. */
+/** With the attributes that Pub/Sub adds when it forwards a message. */
 function letter(event: unknown, source?: string, published: string | null = "2026-01-05T10:00:00.123+00:00") {
   const attributes = {
     CloudPubSubDeadLetterSourceSubscription: source,
@@ -28,15 +28,17 @@ describe.skipIf(emulatorsMissing("clusterwake replay"))("clusterwake replay", ()
     topics = ["cluster-created", "cluster-deleted", "route-sweep"],
   ) {
     const project = `ops-${++projects}`;
-    const post = async (path: string, body: object) => {
+    const post = async (path: string, body: object, method = "POST") => {
       const url = `http://${emulator.host}/v1/projects/${project}/${path}`;
       const headers = { "content-type": "application/json" };
-      return (await fetch(url, { method: "POST", headers, body: JSON.stringify(body) })).json();
+      return (await fetch(url, { method, headers, body: JSON.stringify(body) })).json();
     };
     await createTopics(emulator.host, project, Object.fromEntries(topics.map((topic) => [topic, undefined])));
     if (messages.length > 0) await post(`topics/${DEAD_LETTER}:publish`, { messages });
     const env = { GOOGLE_CLOUD_PROJECT: project, PUBSUB_EMULATOR_HOST: emulator.host };
     return {
+      project,
+      post,
       replay: (...flags: string[]) => clusterwake(["replay", ...flags], { env }),
       async waitingIn(subscription: string): Promise<string[]> {
         const found: string[] = [];
@@ -67,6 +69,38 @@ describe.skipIf(emulatorsMissing("clusterwake replay"))("clusterwake replay", ()
     expect(await waitingIn("cluster-deleted")).toEqual([JSON.stringify(dated)]);
     expect(await waitingIn("route-sweep")).toEqual(['{"project":"acme"}']);
     expect(await waitingIn(DEAD_LETTER)).toEqual([]);
+  });
+
+  it("replays what Pub/Sub itself dead-lettered", async () => {
+    const { project, post, replay, waitingIn } = await withDeadLetters([]);
+    const topic = (name: string) => `projects/${project}/topics/${name}`;
+    const deadLetterPolicy = { deadLetterTopic: topic(DEAD_LETTER), maxDeliveryAttempts: 5 };
+    await post(
+      "subscriptions/cluster-created-push",
+      { topic: topic("cluster-created"), deadLetterPolicy },
+      "PUT",
+    );
+    await post("subscriptions/watcher", { topic: topic(DEAD_LETTER) }, "PUT");
+    await post("topics/cluster-created:publish", { messages: [{ data: btoa(JSON.stringify(shop)) }] });
+    expect(await waitingIn("cluster-created")).toHaveLength(1);
+
+    let published = "";
+    while ((await waitingIn("watcher")).length === 0) {
+      const request = { maxMessages: 1, returnImmediately: true };
+      const { receivedMessages = [] } = await post("subscriptions/cluster-created-push:pull", request);
+      for (const { ackId, message } of receivedMessages) {
+        published = message.publishTime;
+        await post("subscriptions/cluster-created-push:modifyAckDeadline", {
+          ackIds: [ackId],
+          ackDeadlineSeconds: 0,
+        });
+      }
+    }
+
+    expect((await replay()).status).toBe(0);
+    expect(await waitingIn("cluster-created")).toContain(
+      JSON.stringify({ ...shop, time: new Date(published) }),
+    );
   });
 
   it("lists every message in a dry run, and leaves them all", async () => {

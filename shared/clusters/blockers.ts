@@ -70,3 +70,16 @@ export function dateBlockers(findings: Finding[], previous: Blocker[], now: stri
     .filter((finding, index) => findings.findIndex((other) => sameBlocker(finding, other)) === index)
     .map((finding) => ({ ...finding, since: since.get(finding.resource) ?? now }));
 }
+
+const MAX_LEFTOVERS = 500;
+
+/** One entry for each resource, and few enough to fit in a record. */
+export function capLeftovers(leftovers: Leftover[]): Leftover[] {
+  const distinct = [...new Map(leftovers.map((leftover) => [leftover.resource, leftover])).values()];
+  const more = distinct.length - MAX_LEFTOVERS;
+  if (more <= 0) return distinct;
+  return [
+    ...distinct.slice(0, MAX_LEFTOVERS),
+    { resource: `${more} more`, reason: "clusterwake plan lists every route" },
+  ];
+}

@@ -31,7 +31,7 @@ export function checkAllowed({ projects }: Settings, field: string, project: str
     throw new InputError(`${field}: project ${project} is not in CLUSTERWAKE_PROJECTS`);
 }
 
-export function eventTime({ event, publishedAt }: ClusterEvent): string {
+export function eventTime(event: ClusterDeletedEvent, publishedAt: number): string {
   const time = event.time === undefined ? publishedAt : Date.parse(event.time);
   if (time > publishedAt + MAX_CLOCK_SKEW_MS) {
     throw new InputError(`time: ${event.time} is more than five minutes after the event was published`);
@@ -66,7 +66,7 @@ export async function recordEvent(
 ): Promise<Recorded> {
   const { uid, project, podCidrs, network } = incoming.event;
   const spec = specOf(incoming.event);
-  const time = eventTime(incoming);
+  const time = eventTime(incoming.event, incoming.publishedAt);
   checkAllowed(settings, "project", project);
   checkAllowed(settings, network === undefined ? "subnetwork" : "network", spec.hostProject);
 

@@ -3,6 +3,8 @@ import { retention } from "../audit/trail.js";
 import type { ClusterKey } from "../clusters/record.js";
 import { isoTime } from "../runtime/clock.js";
 import type { Services } from "../runtime/services.js";
+import type { DocumentStore } from "../store/document-store.js";
+import { QUERIES } from "../store/queries.js";
 
 /** The message itself is not kept: whatever is wrong with it may be a secret in the wrong place. */
 export interface RejectedMessage {
@@ -26,4 +28,13 @@ export async function reject(
   // A redelivery rewrites its own entry.
   const id = createHash("sha256").update(JSON.stringify(message)).digest("hex");
   await store.put("rejected", id, { ...rejected, ...retention(services) });
+}
+
+/** Newest first. */
+export async function listRejected(store: DocumentStore, limit: number): Promise<RejectedMessage[]> {
+  const documents = await store.query({ ...QUERIES.allRejected(), limit });
+  return documents.map(({ data }) => {
+    const { time, topic, messageId, reason, project, name } = data as RejectedMessage;
+    return { time, topic, messageId, reason, project, name };
+  });
 }

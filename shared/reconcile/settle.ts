@@ -1,4 +1,4 @@
-import { dateBlockers, type Finding, type Leftover, type Obstacle } from "../clusters/blockers.js";
+import { capLeftovers, dateBlockers, type Finding, type Obstacle } from "../clusters/blockers.js";
 import { LOAD_BALANCERS_FINALIZER, ROUTES_FINALIZER, standingFinalizers } from "../clusters/finalizers.js";
 import { expiryOf, unknownCluster } from "../clusters/intent.js";
 import {
@@ -17,7 +17,6 @@ import { isoTime } from "../runtime/clock.js";
 import type { Assessment } from "./assess.js";
 
 const MAX_BLOCKERS = 200;
-const MAX_LEFTOVERS = 500;
 
 export interface Outcome {
   assessment: Assessment;
@@ -61,16 +60,6 @@ export function neededFinalizers(
     // Rules that were not looked at cannot have been seen gone.
     ...record.finalizers.filter(isUnseen),
   ]);
-}
-
-export function capLeftovers(leftovers: Leftover[]): Leftover[] {
-  const distinct = [...new Map(leftovers.map((leftover) => [leftover.resource, leftover])).values()];
-  const more = distinct.length - MAX_LEFTOVERS;
-  if (more <= 0) return distinct;
-  return [
-    ...distinct.slice(0, MAX_LEFTOVERS),
-    { resource: `${more} more`, reason: "clusterwake plan lists every route" },
-  ];
 }
 
 function phaseOf(record: ClusterRecord, cleaned: boolean, wantedRulesBlocked: boolean): Phase {

@@ -1,0 +1,23 @@
+import { Command } from "commander";
+import { validateRouteSweep } from "../../shared/events/validate.js";
+import { withServices } from "../connect.js";
+import { examples, print, printJson } from "../output.js";
+
+export function command(): Command {
+  return new Command("sweep")
+    .description("Ask for a sweep now")
+    .option("--project <id>", "sweep only this host project")
+    .option("--json", "print JSON")
+    .addHelpText("after", examples("clusterwake sweep", "clusterwake sweep --project acme-host"))
+    .action(async ({ project, json }: { project?: string; json?: boolean }) => {
+      const event = validateRouteSweep({ project });
+      const messageId = await withServices(({ publisher, settings }) =>
+        publisher.publish(settings.topics.sweep, event),
+      );
+      if (json) printJson({ messageId, project });
+      else
+        print(
+          `Asked for a sweep of ${project ?? "every project"}. See clusterwake status and clusterwake audit.`,
+        );
+    });
+}

@@ -87,3 +87,21 @@ export async function startEmulator(
     throw error;
   }
 }
+
+/** Starts both side by side, or leaves neither running. */
+export async function startEmulators(
+  scripts: StartScripts,
+  signal?: AbortSignal,
+): Promise<Record<EmulatorName, Emulator>> {
+  const starting = [
+    startEmulator("firestore", scripts, signal),
+    startEmulator("pubsub", scripts, signal),
+  ] as const;
+  try {
+    const [firestore, pubsub] = await Promise.all(starting);
+    return { firestore, pubsub };
+  } catch (error) {
+    await Promise.allSettled(starting.map(async (emulator) => (await emulator).close()));
+    throw error;
+  }
+}

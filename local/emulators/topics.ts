@@ -26,7 +26,6 @@ export async function createTopics(
       ...(pushEndpoint !== undefined && {
         pushConfig: { pushEndpoint },
         ackDeadlineSeconds: 600,
-        retryPolicy: { minimumBackoff: "1s", maximumBackoff: "10s" },
         deadLetterPolicy: {
           deadLetterTopic: path("topics", DEAD_LETTER),
           maxDeliveryAttempts: MAX_DELIVERY_ATTEMPTS,

@@ -18,8 +18,10 @@ function parseJson(text: string): unknown {
   }
 }
 
-export function serveCalls(calls: Calls, port: number = 0): Promise<Listening> {
+/** Requests wait until `offered` resolves. */
+export function serveCalls(offered: Calls | Promise<Calls>, port: number = 0): Promise<Listening> {
   return serveOnLoopback(async (request, response) => {
+    const calls = await offered;
     const name = request.url?.slice(1) ?? "";
     const call = request.method === "POST" && Object.hasOwn(calls, name) ? calls[name] : undefined;
     if (!call) throw new InputError("This port is for the clusterwake command: set CLUSTERWAKE_LOCAL to it");

@@ -1,0 +1,171 @@
+import type { SimulatedNode } from "../compute/world.js";
+import { DEFAULT_ZONE } from "../compute/world.js";
+import { sourcesOf, trafficOf } from "../stack/describe-rule.js";
+import type { Stack, StackOptions } from "../stack/stack.js";
+import { check, stageOn } from "./stage.js";
+
+export interface Finding {
+  outcome: "created" | "ignored" | "waiting" | "deleted" | "spared" | "clean";
+  subject: string;
+  detail: string;
+}
+
+export interface Chapter {
+  title: string;
+  /** Does what the title says, and throws unless the simulated cloud is then as it should be. */
+  play(): Promise<Finding[]>;
+}
+
+const project = "acme-prod";
+const network = "vpc-a";
+const GRACE_SECONDS = 2;
+
+/** The story depends on these, so the user's own settings are not read. */
+export const DEMO_STACK: Pick<StackOptions, "environment" | "behaviour"> = {
+  environment: { GOOGLE_CLOUD_PROJECT: project, CLUSTERWAKE_GRACE_SECONDS: String(GRACE_SECONDS) },
+  behaviour: { operationMs: 300, warningLagMs: 400, logRequests: true },
+};
+
+const SHOP_RULES = [
+  ["firewall-shop-icmp", "icmp", "0.0.0.0/0"],
+  ["firewall-shop-nodeport", "tcp:30000-32767,udp:30000-32767", "10.0.0.0/8"],
+  ["firewall-shop-self", "ah,esp,icmp,ipip,sctp,tcp,udp", "tag kubernetes-cluster-shop"],
+] as const;
+const BLOG_RULES = ["firewall-blog-icmp", "firewall-blog-self"];
+
+export function story(stack: Stack, signal?: AbortSignal): Chapter[] {
+  const { simulator } = stack;
+  const stage = stageOn(stack, signal);
+  const placement = { project, network, podCidrs: ["172.25.0.0/16"], time: new Date().toISOString() };
+  const shop = { name: "shop", ...placement, firewall: { nodePortSourceRanges: ["10.0.0.0/8"] } };
+
+  const node = (cluster: string, index: number, destRange: string): SimulatedNode =>
+    simulator.addNode({
+      project,
+      network,
+      destRange,
+      name: `${cluster}-node-${index}`,
+      tags: [`kubernetes-cluster-${cluster}`],
+      routePrefix: cluster,
+    });
+  const first = node("shop", 1, "172.25.1.0/24");
+  const second = node("shop", 2, "172.25.2.0/24");
+  const neighbour = node("blog", 1, "172.25.3.0/24");
+  const stranger = node("legacy", 1, "10.96.0.0/24");
+  const natVm = simulator.addVm({ project, network, name: "nat-gateway" });
+  const nextHopInstance = `projects/${project}/zones/${DEFAULT_ZONE}/instances/${natVm.name}`;
+  const nat = simulator.addRoute(project, { name: "nat", network, destRange: "0.0.0.0/0", nextHopInstance });
+
+  const routeNames = (): string[] => simulator.routes(project).map(({ name }) => name);
+  const ruleNames = (): string[] => simulator.firewalls(project).map(({ name }) => name);
+  const allRoutes = routeNames();
+  const checkOnlyGone = (...gone: SimulatedNode[]): void =>
+    check(
+      "the routes",
+      routeNames(),
+      allRoutes.filter((name) => !gone.some(({ routeName }) => routeName === name)),
+    );
+  const routeOf = ({ name }: { name: string }): string => `route to ${name}`;
+
+  async function spared(vm: { name: string }, route: string, verdict: string): Promise<Finding> {
+    const judgement = await stage.judge(route);
+    check(`the verdict on the ${routeOf(vm)}`, judgement.verdict, verdict);
+    return {
+      outcome: verdict === "wait" ? "waiting" : "spared",
+      subject: routeOf(vm),
+      detail: judgement.reason,
+    };
+  }
+
+  async function create(): Promise<Finding[]> {
+    await stage.send("created", { name: "blog", ...placement });
+    await stage.send("created", shop);
+    check("the rules", ruleNames(), [...BLOG_RULES, ...SHOP_RULES.map(([name]) => name)]);
+    check("shop's phase", (await stage.record("shop"))?.phase, "ready");
+    return SHOP_RULES.map(([name, traffic, sources]) => {
+      const rule = simulator.firewall(project, name) ?? {};
+      const found = [trafficOf(rule).split(",").sort().join(), sourcesOf(rule)];
+      check(name, found, [traffic, sources]);
+      check(`the targets of ${name}`, simulator.firewall(project, name)?.targetTags, [
+        "kubernetes-cluster-shop",
+      ]);
+      return { outcome: "created", subject: name, detail: `${traffic} from ${sources}` };
+    });
+  }
+
+  async function repeat(): Promise<Finding[]> {
+    simulator.resetCounts();
+    await stage.send("created", shop);
+    check("the number of Compute writes", simulator.writes().length, 0);
+    return [{ outcome: "ignored", subject: "the duplicate", detail: "no write to Compute" }];
+  }
+
+  async function loseVms(): Promise<Finding[]> {
+    for (const vm of [second, neighbour, stranger, natVm]) simulator.killVm(vm);
+    await stage.untilWarned(true, second.routeName, neighbour.routeName, stranger.routeName, nat.name);
+    await stage.sweep();
+    checkOnlyGone();
+    return [
+      await spared(second, second.routeName, "wait"),
+      await spared(neighbour, neighbour.routeName, "wait"),
+    ];
+  }
+
+  async function sweepAfterGrace(): Promise<Finding[]> {
+    simulator.rebuildVm(neighbour);
+    await stage.untilWarned(false, neighbour.routeName);
+    await stage.pause(GRACE_SECONDS * 1000);
+    await stage.sweep();
+    checkOnlyGone(second);
+    return [
+      { outcome: "deleted", subject: routeOf(second), detail: "still dead after the grace period" },
+      await spared(neighbour, neighbour.routeName, "live"),
+      await spared(stranger, stranger.routeName, "unowned"),
+      await spared(natVm, nat.name, "foreign"),
+    ];
+  }
+
+  async function startTeardown(): Promise<Finding[]> {
+    await stage.send("deleted", { name: "shop", project });
+    const { phase, finalizers, blockers = [] } = (await stage.record("shop")) ?? {};
+    check("the rules", ruleNames(), BLOG_RULES);
+    checkOnlyGone(second);
+    check("shop's phase and finalizers", [phase, finalizers], ["deleting", ["cleanup-gcp-routes"]]);
+    const detail = blockers.map(({ message }) => message).join("; ");
+    return [
+      { outcome: "deleted", subject: "firewall-shop-*", detail: `all ${SHOP_RULES.length} rules` },
+      { outcome: "waiting", subject: routeOf(first), detail },
+    ];
+  }
+
+  async function finishTeardown(): Promise<Finding[]> {
+    simulator.killVm(first);
+    await stage.untilWarned(true, first.routeName);
+    await stage.sweep();
+    const { phase, finalizers } = (await stage.record("shop")) ?? {};
+    checkOnlyGone(first, second);
+    check("the rules", ruleNames(), BLOG_RULES);
+    check("shop's phase and finalizers", [phase, finalizers], ["deleted", []]);
+    check("blog's phase", (await stage.record("blog"))?.phase, "ready");
+    return [
+      { outcome: "deleted", subject: routeOf(first), detail: "at once, since its cluster is being deleted" },
+      { outcome: "clean", subject: "shop", detail: "phase deleted; no rule, route or finalizer is left" },
+      { outcome: "spared", subject: "blog", detail: "keeps its rules and its route, in the same pod range" },
+    ];
+  }
+
+  return [
+    { title: "Cluster shop is created next to blog, on the same network and pod range.", play: create },
+    { title: "Pub/Sub delivers the same event again.", play: repeat },
+    {
+      title: "Four VMs vanish: nodes of shop, blog and an unregistered cluster, and a NAT gateway.",
+      play: loseVms,
+    },
+    {
+      title: `blog's VM is rebuilt. A sweep runs after the grace period (${GRACE_SECONDS} s here).`,
+      play: sweepAfterGrace,
+    },
+    { title: "shop is deleted while its last VM is still running.", play: startTeardown },
+    { title: "That VM goes, and the next sweep finishes the teardown.", play: finishTeardown },
+  ];
+}

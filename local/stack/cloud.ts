@@ -1,0 +1,38 @@
+import { regionOfZone } from "../../shared/gce/locations.js";
+import type { Clock } from "../../shared/runtime/clock.js";
+import { ComputeSimulator } from "../compute/simulator.js";
+import { type Behaviour, LINK_ROOT } from "../compute/state.js";
+import { DEFAULT_ZONE } from "../compute/world.js";
+
+export const NETWORKS: string[] = ["default", "vpc-a"];
+
+/** Slow enough to watch, and far quicker than Compute. */
+const WATCHABLE: Partial<Behaviour> = {
+  operationMs: 500,
+  warningLagMs: 2000,
+  earlyInsertChance: 0.5,
+  logRequests: false,
+};
+
+/** Each project gets two networks with their internet routes, and the subnetwork `nodes` in `vpc-a`. */
+export function startingCloud(
+  clock: Clock,
+  projects: string[],
+  behaviour: Partial<Behaviour> = {},
+): ComputeSimulator {
+  const simulator = new ComputeSimulator(clock, { ...WATCHABLE, ...behaviour });
+  for (const project of projects) {
+    simulator.addProject(project, NETWORKS);
+    simulator.addSubnetwork({ project, region: regionOfZone(DEFAULT_ZONE), name: "nodes", network: "vpc-a" });
+    for (const network of NETWORKS) {
+      simulator.addRoute(project, {
+        name: `default-route-${network}`,
+        description: "Default route to the Internet.",
+        network,
+        destRange: "0.0.0.0/0",
+        nextHopGateway: `${LINK_ROOT}projects/${project}/global/gateways/default-internet-gateway`,
+      });
+    }
+  }
+  return simulator;
+}

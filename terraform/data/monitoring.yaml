@@ -73,7 +73,7 @@ alerts:
     title: Cluster blocked too long
     severity: ERROR
     advice: Run `clusterwake status NAME` for the blocker and its remedy.
-    filter: jsonPayload.event="cluster-blocked" AND jsonPayload.blockedSeconds>=${blocked_seconds}
+    filter: jsonPayload.event="cluster-blocked" AND jsonPayload.blockedSeconds>=${blocked_seconds} AND jsonPayload.reason!="dry-run"
     labels:
       cluster_project: EXTRACT(jsonPayload.project)
       cluster: EXTRACT(jsonPayload.cluster)
@@ -85,6 +85,12 @@ alerts:
     filter: jsonPayload.event="message-rejected"
     labels:
       topic: EXTRACT(jsonPayload.topic)
+  cluster_failed:
+    title: Cluster could not be reconciled
+    severity: WARNING
+    advice: A cluster's record could not be read or written, so no blocker could be stored. The line's `detail` has the cause.
+    filter: jsonPayload.event="cluster-failed"
+    labels: {}
   cap_reached:
     title: Deletion cap reached
     severity: WARNING

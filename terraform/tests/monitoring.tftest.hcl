@@ -37,7 +37,7 @@ run "gives_every_alert_one_condition_and_every_channel" {
   }
 
   assert {
-    condition = length(google_monitoring_alert_policy.this) == 6 && alltrue([
+    condition = length(google_monitoring_alert_policy.this) == 7 && alltrue([
       for a in google_monitoring_alert_policy.this : alltrue([
         length(a.conditions[0].condition_matched_log) + length(a.conditions[0].condition_prometheus_query_language) + length(a.conditions[0].condition_threshold) == 1,
         length(a.conditions[0].condition_matched_log) == length(a.alert_strategy),
@@ -86,7 +86,7 @@ run "expects_a_sweep_of_each_project_and_uses_the_thresholds" {
 
   assert {
     condition = alltrue([
-      endswith(google_monitoring_alert_policy.this["cluster_blocked"].conditions[0].condition_matched_log[0].filter, "jsonPayload.blockedSeconds>=1200"),
+      strcontains(google_monitoring_alert_policy.this["cluster_blocked"].conditions[0].condition_matched_log[0].filter, "jsonPayload.blockedSeconds>=1200 "),
       endswith(google_monitoring_alert_policy.this["quota_nearly_used"].conditions[0].condition_matched_log[0].filter, "jsonPayload.ratio>=0.95"),
     ])
     error_message = "A threshold did not reach its filter."

@@ -1,0 +1,29 @@
+// The little of Cloud Logging's query language that the module uses. Anything else is an error, not a mismatch.
+
+export type Line = Record<string, unknown>;
+
+/** Cloud Logging lifts `severity` out of the line, so it is not in `jsonPayload`. */
+function payloadField(line: Line, field: string) {
+  return field === "severity" ? undefined : line[field];
+}
+
+function holds(term: string, line: Line) {
+  const [, field, operator, literal] = /^jsonPayload\.(\w+)(=|!=|>=)("[^"]*"|[\d.]+)$/.exec(term) ?? [];
+  if (!field || !literal) throw new Error(`cannot evaluate the filter term ${term}`);
+  const actual = payloadField(line, field);
+  const wanted = JSON.parse(literal);
+  // Every comparison with a missing field is false, even !=.
+  if (typeof actual !== typeof wanted) return false;
+  if (operator === ">=") return (actual as number) >= wanted;
+  return (actual === wanted) === (operator === "=");
+}
+
+export function matching(filter: string, lines: Line[]) {
+  return lines.filter((line) => filter.split(" AND ").every((term) => holds(term, line)));
+}
+
+export function extract(extractor: string, line: Line) {
+  const [, field] = /^EXTRACT\(jsonPayload\.(\w+)\)$/.exec(extractor) ?? [];
+  if (!field) throw new Error(`cannot evaluate the extractor ${extractor}`);
+  return payloadField(line, field);
+}

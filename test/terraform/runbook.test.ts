@@ -1,0 +1,21 @@
+import { describe, expect, it } from "vitest";
+import { BLOCKER_REASONS } from "../../shared/clusters/blockers.js";
+import { moduleData, projectFile } from "./module.js";
+
+const [alertsPart = "", blockersPart = ""] = projectFile("docs/runbook.md").split("\n## Blockers\n");
+
+function headings(pattern: RegExp, text: string) {
+  return [...text.matchAll(pattern)].map(([, heading]) => heading).sort();
+}
+
+describe("the runbook", () => {
+  it("has an entry for every alert, and for no other", () => {
+    const { alerts } = moduleData<{ alerts: Record<string, { title: string }> }>("monitoring");
+    const titles = Object.values(alerts).map(({ title }) => title);
+    expect(headings(/^### (.+)\n\n[^#]/gm, alertsPart)).toEqual(titles.sort());
+  });
+
+  it("has an entry for every blocker reason, and for no other", () => {
+    expect(headings(/^#### `(.+)`\n\n[^#]/gm, blockersPart)).toEqual([...BLOCKER_REASONS].sort());
+  });
+});

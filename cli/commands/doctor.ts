@@ -1,7 +1,7 @@
 import { Command } from "commander";
 import { type Check, failed, skipped } from "../../shared/doctor/check.js";
 import { checkVariables } from "../../shared/doctor/variables.js";
-import { InputError } from "../../shared/errors.js";
+import { InputError, messageOf } from "../../shared/errors.js";
 import { count, examples, print, printJson, progress } from "../output.js";
 
 async function runChecks(): Promise<Check[]> {
@@ -10,10 +10,14 @@ async function runChecks(): Promise<Check[]> {
   try {
     return await withServices(checkServices);
   } catch (error) {
-    if (!(error instanceof InputError)) throw error;
-    const fix = "Set it in the environment; docs/settings.md describes each variable.";
+    const fix =
+      error instanceof InputError
+        ? "Set it in the environment; docs/settings.md describes each variable."
+        : "Start the local stack with clusterwake dev, or unset CLUSTERWAKE_LOCAL.";
     return [
-      ...error.message.split("\n").map((problem) => failed("settings", problem, fix)),
+      ...messageOf(error)
+        .split("\n")
+        .map((problem) => failed("settings", problem, fix)),
       ...["topics", "Firestore", "projects"].map((name) => skipped(name, "the settings are not usable")),
     ];
   }

@@ -1,10 +1,11 @@
-import { afterAll, beforeAll, describe, expect, it } from "vitest";
+import { afterAll, beforeAll, describe, expect, it, onTestFinished } from "vitest";
 import type { Emulator } from "../../local/emulators/launch.js";
 import type { Check } from "../../shared/doctor/check.js";
 import { type Backends, PROJECT, startBackends } from "../functions/backends.js";
 import { clusterwake } from "../support/cli.js";
 import { createTopics, emulatorsMissing, googleEmulator } from "../support/emulators.js";
 import { LOOPBACK_ONLY } from "../support/function-process.js";
+import { testStack } from "../support/stack.js";
 
 async function doctor(env: Record<string, string>) {
   const { status, stdout } = await clusterwake(["doctor", "--json"], { env });
@@ -102,3 +103,32 @@ describe.skipIf(emulatorsMissing("clusterwake doctor on emulators"))(
     });
   },
 );
+
+describe("clusterwake doctor on the local stack", () => {
+  it("passes the embedded one, warns of a pause, and fails once the stack has gone", async () => {
+    const stack = await testStack();
+    onTestFinished(stack.close);
+    await stack.cli(["pause", "--reason", "maintenance"]);
+    const { status, named } = await doctor({ CLUSTERWAKE_LOCAL: stack.host });
+    expect(status).toBe(0);
+    expect(named("passed")).toEqual(["settings", "Firestore", "acme-prod: Compute"]);
+    expect(named("warning")).toEqual(["pause"]);
+
+    await stack.close();
+    const { checks } = await doctor({ CLUSTERWAKE_LOCAL: stack.host });
+    expect(checks[0]).toMatchObject({ status: "failed", fix: expect.stringContaining("clusterwake dev") });
+  });
+
+  it.skipIf(emulatorsMissing("clusterwake doctor on the full stack"))(
+    "checks the topics too on the emulators",
+    async () => {
+      const stack = await testStack({ embedded: false });
+      onTestFinished(stack.close);
+      const { status, named } = await doctor({ CLUSTERWAKE_LOCAL: stack.host });
+      expect(status).toBe(0);
+      expect(named("passed")).toEqual(
+        expect.arrayContaining(["topic route-sweep", "Firestore", "acme-prod: Compute"]),
+      );
+    },
+  );
+});

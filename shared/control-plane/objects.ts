@@ -1,0 +1,74 @@
+import { InputError } from "../errors.js";
+import { isObject, itemsOf, type Located } from "../input/read-documents.js";
+import { type Fields, fieldsOf } from "./fields.js";
+
+/** A parsed manifest, or a `List` of them. Each function checks the fields that it reads. */
+export type KubernetesObject = object;
+
+export interface Resource extends Fields {
+  apiVersion: string;
+  kind: string;
+  name: string;
+  namespace: string;
+  /** How messages name it: `Secret kube-system/ca`. */
+  title: string;
+}
+
+function titleOf(kind: string, namespace: string, name: string): string {
+  return `${kind} ${namespace && `${namespace}/`}${name}`.trim();
+}
+
+export function resourceOf({ value, where }: Located): Resource {
+  if (!isObject(value)) throw new InputError(`${where}: must be a Kubernetes object, with a kind`);
+  const unnamed = fieldsOf(value, where);
+  const kind = unnamed.required("kind");
+  const name = unnamed.at("metadata").text("name");
+  const namespace = unnamed.at("metadata").text("namespace");
+  const title = titleOf(kind, namespace, name);
+  return { ...fieldsOf(value, title), apiVersion: unnamed.text("apiVersion"), kind, name, namespace, title };
+}
+
+/** Opens every `List`. The resources are views: writing to one changes the object that was passed in. */
+export function resourcesOf(objects: readonly KubernetesObject[]): Resource[] {
+  return itemsOf(objects.map((value, index) => ({ value, where: `objects[${index}]` }))).map(resourceOf);
+}
+
+/** A manifest without a namespace lands wherever it is applied, so it may be in any. */
+function mayShareNamespace(resource: Resource, namespace: string): boolean {
+  return resource.namespace === namespace || resource.namespace === "" || namespace === "";
+}
+
+/** Of two copies the later wins, as it does when they are applied. */
+export function findResource(
+  resources: Resource[],
+  kind: string,
+  namespace: string,
+  name: string,
+): Resource | undefined {
+  const named = resources.filter((resource) => resource.kind === kind && resource.name === name);
+  const exact = named.findLast((resource) => resource.namespace === namespace);
+  if (exact) return exact;
+  const possible = named.filter((resource) => mayShareNamespace(resource, namespace));
+  if (new Set(possible.map((resource) => resource.namespace)).size > 1) {
+    throw new InputError(`${kind} ${name}: is in several namespaces, and nothing says which is meant`);
+  }
+  return possible.at(-1);
+}
+
+export function getResource(resources: Resource[], kind: string, namespace: string, name: string): Resource {
+  const found = findResource(resources, kind, namespace, name);
+  if (found) return found;
+  const elsewhere = resources.find((resource) => resource.kind === kind && resource.name === name);
+  const hint = elsewhere ? ` (there is one in namespace ${elsewhere.namespace})` : "";
+  throw new InputError(`${titleOf(kind, namespace, name)} is not in the input${hint}`);
+}
+
+/** Puts `context` before the message of an `InputError`. */
+export function within<T>(context: string, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    if (!(error instanceof InputError)) throw error;
+    throw new InputError(`${context}: ${error.message}`, { cause: error });
+  }
+}

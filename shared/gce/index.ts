@@ -1,0 +1,10 @@
+export { InputError } from "../errors.js";
+export { ambientProject, ambientZone } from "./ambient.js";
+export { isAlreadyExists, isForbidden, isInUse, isNotFound } from "./failures.js";
+export { addFinalizer, hasFinalizer, removeFinalizer } from "./finalizers.js";
+export { usesBackendService } from "./load-balancers.js";
+export { locationName, regionOfZone } from "./locations.js";
+export { lastComponent } from "./names.js";
+export { impliedSubnetwork, type NetworkType, networkType } from "./networks.js";
+export { instanceNameOfNode, parseProviderId } from "./nodes.js";
+export { firstAddress, lastAddress, rangeContains } from "./ranges.js";

@@ -34,7 +34,7 @@ export function resourcesOf(objects: readonly KubernetesObject[]): Resource[] {
 }
 
 /** A manifest without a namespace lands wherever it is applied, so it may be in any. */
-function mayShareNamespace(resource: Resource, namespace: string): boolean {
+export function isPossiblyIn(namespace: string, resource: Resource): boolean {
   return resource.namespace === namespace || resource.namespace === "" || namespace === "";
 }
 
@@ -48,7 +48,7 @@ export function findResource(
   const named = resources.filter((resource) => resource.kind === kind && resource.name === name);
   const exact = named.findLast((resource) => resource.namespace === namespace);
   if (exact) return exact;
-  const possible = named.filter((resource) => mayShareNamespace(resource, namespace));
+  const possible = named.filter((resource) => isPossiblyIn(namespace, resource));
   if (new Set(possible.map((resource) => resource.namespace)).size > 1) {
     throw new InputError(`${kind} ${name}: is in several namespaces, and nothing says which is meant`);
   }

@@ -1,0 +1,151 @@
+import { isDeepStrictEqual } from "node:util";
+import { Command, Option } from "commander";
+import {
+  type Ensured,
+  type EnsureOptions,
+  ensureInPlace,
+} from "../../shared/control-plane/ensure/deployments.js";
+import {
+  ensureKubeletConfig,
+  ensureKubeletUnit,
+  ensureSysctl,
+} from "../../shared/control-plane/ensure/node-files.js";
+import { deepCopy } from "../../shared/control-plane/fields.js";
+import { within } from "../../shared/control-plane/objects.js";
+import { parseVersion } from "../../shared/control-plane/version.js";
+import { InputError } from "../../shared/errors.js";
+import { isObject, itemsOf } from "../../shared/input/read-documents.js";
+import { joinManifests, type Manifest, readManifest, rewriteManifest } from "../control-plane/manifests.js";
+import { resourcesIn } from "../control-plane/objects.js";
+import { exactJson, printFile, warn } from "../control-plane/print.js";
+import { inputName, loadText, repeated } from "../input.js";
+import { examples, note, print, printJson } from "../output.js";
+
+interface Options extends EnsureOptions {
+  file?: string[];
+  kubeletUnit?: string;
+  kubeletConfig?: string;
+  sysctl?: string;
+  check?: boolean;
+  json?: boolean;
+}
+
+interface Outcome {
+  /** The objects or the file that would change. */
+  changed: string[];
+  warnings: string[];
+  json: unknown;
+  text(): string;
+}
+
+async function loadManifest(path: string): Promise<Manifest> {
+  return readManifest(await loadText(path), inputName(path));
+}
+
+async function ensureManifests(paths: string[], options: Options): Promise<Outcome> {
+  const manifests: Manifest[] = [];
+  for (const path of paths) manifests.push(await loadManifest(path));
+  const originals = itemsOf(manifests.flatMap(({ documents }) => documents));
+  const files = manifests.map((manifest) => ({
+    manifest,
+    copies: manifest.documents.map(({ value, where }) => ({ value: deepCopy(value), where })),
+  }));
+  const resources = resourcesIn(itemsOf(files.flatMap(({ copies }) => copies)));
+  const warnings = ensureInPlace(resources, options);
+  const changed = resources.filter(({ value }, index) => !isDeepStrictEqual(value, originals[index]?.value));
+  const rewrite = ({ manifest, copies }: (typeof files)[number]): string => {
+    const values = copies.map(({ value }) => value);
+    return rewriteManifest(manifest, values, warn);
+  };
+  return {
+    changed: changed.map(({ title }) => title),
+    warnings,
+    json: { apiVersion: "v1", kind: "List", items: resources.map(({ value }) => value) },
+    text: () => joinManifests(files.map(rewrite)),
+  };
+}
+
+async function ensureConfigFile(path: string, options: Options): Promise<Outcome> {
+  const manifest = await loadManifest(path);
+  const [config, ...others] = manifest.documents.map(({ value }) => value);
+  if (!isObject(config) || others.length > 0) {
+    throw new InputError(`${manifest.name}: must hold exactly one KubeletConfiguration`);
+  }
+  const { result, changed, warnings } = within(manifest.name, () => ensureKubeletConfig(config, options));
+  return {
+    changed: changed ? [manifest.name] : [],
+    warnings,
+    json: result,
+    text: () => (manifest.isJson ? `${exactJson(result)}\n` : rewriteManifest(manifest, [result], warn)),
+  };
+}
+
+async function ensureTextFile(path: string, ensure: (text: string) => Ensured<string>): Promise<Outcome> {
+  const name = inputName(path);
+  const text = (await loadText(path)).replace(/\r\n?/g, "\n");
+  const { result, changed, warnings } = within(name, () => ensure(text));
+  return {
+    changed: changed ? [name] : [],
+    warnings: warnings.map((warning) => `${name}: ${warning}`),
+    json: { content: result },
+    text: () => result,
+  };
+}
+
+function outcomeOf(options: Options): Promise<Outcome> {
+  const { file = ["-"], kubeletUnit, kubeletConfig, sysctl } = options;
+  if (kubeletUnit !== undefined)
+    return ensureTextFile(kubeletUnit, (text) => ensureKubeletUnit(text, options));
+  if (kubeletConfig !== undefined) return ensureConfigFile(kubeletConfig, options);
+  return sysctl === undefined ? ensureManifests(file, options) : ensureTextFile(sysctl, ensureSysctl);
+}
+
+async function ensure(options: Options): Promise<void> {
+  within("--kubernetes-version", () => parseVersion(options.kubernetesVersion));
+  const { changed, warnings, json, text } = await outcomeOf(options);
+  warnings.forEach(warn);
+  if (options.check) {
+    for (const name of changed) note(`${name} would change`);
+    if (options.json) printJson({ changed, warnings });
+    if (changed.length > 0) process.exitCode = 1;
+  } else if (options.json) {
+    print(exactJson(json));
+  } else {
+    printFile(text());
+  }
+}
+
+function nodeFile(flags: string, what: string, others: string[]): Option {
+  return new Option(flags, `edit ${what} instead`).conflicts([
+    ...others,
+    "file",
+    "ccmAllocatesNodeCidrs",
+    "volumeAttributesClass",
+  ]);
+}
+
+export function command(): Command {
+  return new Command("ensure")
+    .summary("prepare control-plane manifests and node files for Google Cloud")
+    .description(
+      "Give control-plane Deployments, or one node file, what that Kubernetes version needs on Google Cloud. Prints the whole input with the changes made, and writes to no file.",
+    )
+    .requiredOption("--kubernetes-version <version>", "like 1.34; for a node file, the kubelet's own")
+    .option("-f, --file <file>", "Kubernetes objects; repeatable (default: standard input)", repeated)
+    .addOption(nodeFile("--kubelet-unit <file>", "the kubelet's systemd unit", ["kubeletConfig", "sysctl"]))
+    .addOption(nodeFile("--kubelet-config <file>", "a KubeletConfiguration", ["sysctl"]))
+    .addOption(nodeFile("--sysctl <file>", "a sysctl file", []))
+    .option("--ccm-allocates-node-cidrs", "from 1.31, leave pod ranges to the cloud-controller-manager")
+    .option("--volume-attributes-class", "from 1.29 to 1.33, turn VolumeAttributesClass on")
+    .option("--check", "only name what would change, and exit 1 if anything would")
+    .option("--json", "print JSON: a List of the objects")
+    .addHelpText(
+      "after",
+      examples(
+        "clusterwake ensure --kubernetes-version 1.34 -f control-plane.yaml",
+        "helm template ./chart | clusterwake ensure --kubernetes-version 1.34",
+        "clusterwake ensure --kubernetes-version 1.34 --kubelet-unit kubelet.service --check",
+      ),
+    )
+    .action(ensure);
+}

@@ -77,9 +77,10 @@ it.each([
     Object.assign(new Error(body), { status }),
     Object.assign(new Error(message), { httpStatusCode: status }),
   ];
-  const predicates = ["isNotFound", "isForbidden", "isAlreadyExists", "isInUse"];
-  for (const error of errors) expect(predicates.filter((name) => gce[name](error))).toEqual(expected);
-  expect(predicates.filter((name) => gce[name](undefined))).toEqual([]);
+  const predicates = [gce.isNotFound, gce.isForbidden, gce.isAlreadyExists, gce.isInUse];
+  const holding = (error) => predicates.filter((holds) => holds(error)).map(({ name }) => name);
+  for (const error of errors) expect(holding(error)).toEqual(expected);
+  expect(holding(undefined)).toEqual([]);
 });
 
 it("adds and removes a finalizer once, leaving the input unchanged", () => {

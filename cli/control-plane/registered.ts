@@ -1,0 +1,72 @@
+import { networkOfSubnetwork, placedOn } from "../../shared/clusters/placement.js";
+import { isAlive } from "../../shared/clusters/record.js";
+import { requireCluster } from "../../shared/clusters/repository.js";
+import { type ComputeCaller, createCaller } from "../../shared/compute/caller.js";
+import { gcpCloudConfig } from "../../shared/control-plane/cloud-config/gcp.js";
+import { within } from "../../shared/control-plane/objects.js";
+import { InputError } from "../../shared/errors.js";
+import { clusterCreatedSchema } from "../../shared/events/schema.js";
+import { type NetworkRef, parseNetwork, parseSubnetwork } from "../../shared/gce/links.js";
+import { regionOfZone } from "../../shared/gce/locations.js";
+import { impliedSubnetwork, networkType } from "../../shared/gce/networks.js";
+import type { Services } from "../../shared/runtime/services.js";
+
+/** Empty on a legacy network, and on an auto-mode one when no zone gives the region. */
+async function findSubnetwork(
+  caller: ComputeCaller,
+  { project, name }: NetworkRef,
+  region: string = "",
+): Promise<string> {
+  const network = await caller.read(project, (api) => api.getNetwork(project, name));
+  const auto = networkType(network) === "AUTO";
+  if (auto && !region) return "";
+  const local = (auto ? (network.subnetworks ?? []) : []).flatMap((link) => {
+    const ref = parseSubnetwork(link, project);
+    return ref?.region === region ? [ref.name] : [];
+  });
+  const subnetworks = await Promise.all(
+    local.map((each) => caller.read(project, (api) => api.getSubnetwork(project, region, each))),
+  );
+  const advice = "publish the cluster again with a subnetwork";
+  return within(advice, () => impliedSubnetwork(network, subnetworks, region))?.name ?? "";
+}
+
+/** The GCP config of a registered cluster, with the very network and tags that the reconciler uses. */
+export async function registeredConfig(
+  services: Services,
+  name: string,
+  options: { project?: string; zone?: string },
+  warn: (message: string) => void,
+): Promise<string> {
+  if (!clusterCreatedSchema.shape.zone.safeParse(options.zone).success) {
+    throw new InputError("--zone: must be a zone, like europe-west1-b");
+  }
+  const record = await requireCluster(services.store, name, options.project);
+  const { current } = record;
+  if (!current.spec) throw new Error(`only a deletion of ${name} is known, which names no network`);
+  if (!isAlive(record)) warn(`${name} is ${record.phase}`);
+  const caller = createCaller(services);
+  const { hostProject, nodeTags } = current.spec;
+  let { spec } = current;
+  if (spec.subnetwork && (current.unverified || !spec.network)) {
+    spec = placedOn({ spec }, await networkOfSubnetwork(caller, spec.subnetwork)).spec;
+  }
+  const network = parseNetwork(spec.network ?? "");
+  if (!network) throw new Error(`the record of ${name} names no network`);
+  const zone = options.zone ?? spec.zone;
+  const region = zone && regionOfZone(zone);
+  const named = parseSubnetwork(spec.subnetwork ?? "");
+  if (named && region && named.region !== region) {
+    throw new InputError(`the zone ${zone} is not in ${named.region}, the region of ${name}'s subnetwork`);
+  }
+  const subnetwork = named?.name ?? (await findSubnetwork(caller, network, region));
+  if (!zone) warn(`${name} has no zone, so its controllers will use that of the VM they run on; set --zone`);
+  return gcpCloudConfig({
+    project: record.project,
+    networkProject: hostProject,
+    zone: zone ?? "",
+    network: network.name,
+    subnetwork,
+    nodeTags,
+  });
+}

@@ -1,0 +1,134 @@
+import { spawn } from "node:child_process";
+import { generateKeyPairSync, randomUUID } from "node:crypto";
+import { once } from "node:events";
+import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
+import { request } from "node:https";
+import { type AddressInfo, createServer } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { setTimeout } from "node:timers/promises";
+
+async function freePort() {
+  const server = createServer().listen(0, "127.0.0.1");
+  await once(server, "listening");
+  const { port } = server.address() as AddressInfo;
+  await once(server.close(), "close");
+  return port;
+}
+
+/** One version's binaries, with their files in a temporary folder and every address on loopback. */
+export async function controlPlane(root: string, version: string) {
+  const folder = mkdtempSync(join(tmpdir(), "clusterwake-kubernetes-"));
+  const stops: (() => Promise<unknown>)[] = [];
+  const token = randomUUID();
+  const [etcdPort, peerPort, apiPort] = [await freePort(), await freePort(), await freePort()];
+  const etcd = `http://127.0.0.1:${etcdPort}`;
+
+  function file(name: string, content: string) {
+    writeFileSync(join(folder, name), content);
+    return join(folder, name);
+  }
+
+  const { privateKey } = generateKeyPairSync("ec", { namedCurve: "P-256" });
+  const key = file("accounts.key", String(privateKey.export({ type: "sec1", format: "pem" })));
+  const kubeconfig = file(
+    "kubeconfig",
+    JSON.stringify({
+      clusters: [
+        { name: "c", cluster: { server: `https://127.0.0.1:${apiPort}`, "insecure-skip-tls-verify": true } },
+      ],
+      users: [{ name: "u", user: { token } }],
+      contexts: [{ name: "x", context: { cluster: "c", user: "u" } }],
+      "current-context": "x",
+    }),
+  );
+
+  async function ownFlags(name: string) {
+    if (name === "kubelet") {
+      // It checks its flags and configuration, then stops at this missing file before it touches the machine.
+      return [
+        `--kubeconfig=${folder}/absent-kubeconfig`,
+        `--root-dir=${folder}/kubelet`,
+        `--cert-dir=${folder}/kubelet-pki`,
+        `--container-runtime-endpoint=unix://${folder}/absent.sock`,
+        "--hostname-override=node",
+        "--address=127.0.0.1",
+      ];
+    }
+    const serving = ["--bind-address=127.0.0.1", `--cert-dir=${folder}/${name}`];
+    if (name !== "kube-apiserver") {
+      const volumes = name === "kube-scheduler" ? [] : [`--flex-volume-plugin-dir=${folder}/volumes`];
+      return [...serving, ...volumes, `--secure-port=${await freePort()}`, `--kubeconfig=${kubeconfig}`];
+    }
+    return [
+      ...serving,
+      `--secure-port=${apiPort}`,
+      `--etcd-servers=${etcd}`,
+      "--advertise-address=127.0.0.1",
+      "--endpoint-reconciler-type=none",
+      "--authorization-mode=RBAC",
+      `--token-auth-file=${file("tokens.csv", `${token},admin,1,system:masters\n`)}`,
+      "--service-account-issuer=https://127.0.0.1",
+      `--service-account-key-file=${key}`,
+      `--service-account-signing-key-file=${key}`,
+    ];
+  }
+
+  function launch(program: string, flags: string[]) {
+    const child = spawn(program, flags, { cwd: folder, env: {}, stdio: ["ignore", "ignore", "pipe"] });
+    let log = "";
+    child.stderr.setEncoding("utf8").on("data", (text) => {
+      log += text;
+    });
+    const closed = once(child, "close");
+    stops.unshift(() => {
+      child.kill("SIGKILL");
+      return closed;
+    });
+    return {
+      /** Its exit status and log, once it ends by itself. */
+      ended: async () => ({ status: (await closed)[0], log }),
+      /** Resolves once `ready` holds, and rejects with the log if the process ends first. */
+      async until(ready: () => Promise<boolean>) {
+        while (!(await ready().catch(() => false))) {
+          if (child.exitCode !== null || child.signalCode)
+            throw new Error(`${program} ended:\n${log.slice(-3000)}`);
+          await setTimeout(250);
+        }
+      },
+    };
+  }
+
+  function api(path: string, yaml?: string) {
+    const headers = { authorization: `Bearer ${token}`, ...(yaml && { "content-type": "application/yaml" }) };
+    const options = { headers, method: yaml ? "POST" : "GET", rejectUnauthorized: false };
+    return new Promise<{ status?: number; body: string }>((resolve, reject) => {
+      request(`https://127.0.0.1:${apiPort}${path}`, options, async (response) => {
+        resolve({ status: response.statusCode, body: Buffer.concat(await response.toArray()).toString() });
+      })
+        .on("error", reject)
+        .end(yaml);
+    });
+  }
+
+  const peer = `http://127.0.0.1:${peerPort}`;
+  return {
+    api,
+    file,
+    startEtcd: () =>
+      launch(join(root, "etcd/bin/etcd"), [
+        `--data-dir=${folder}/etcd`,
+        `--listen-client-urls=${etcd}`,
+        `--advertise-client-urls=${etcd}`,
+        `--listen-peer-urls=${peer}`,
+        `--initial-advertise-peer-urls=${peer}`,
+        `--initial-cluster=default=${peer}`,
+      ]).until(async () => (await fetch(`${etcd}/health`)).ok),
+    start: async (name: string, flags: string[]) =>
+      launch(join(root, `kubernetes-${version}/bin`, name), [...flags, ...(await ownFlags(name))]),
+    async stop() {
+      for (const stop of stops) await stop();
+      rmSync(folder, { recursive: true, force: true });
+    },
+  };
+}

@@ -82,14 +82,9 @@ function shown(secret: string, { showSecrets }: ReportOptions): string {
   return showSecrets || secret === "" ? secret : "(hidden)";
 }
 
-function aboutObjects(
-  data: ControlPlaneData,
-  resources: Resource[],
-  namespace: string,
-  options: ReportOptions,
-): Question[] {
+function aboutObjects(data: ControlPlaneData, resources: Resource[], options: ReportOptions): Question[] {
   const ours = (...kinds: string[]): Resource[] =>
-    resources.filter((resource) => kinds.includes(resource.kind) && isPossiblyIn(namespace, resource));
+    resources.filter((resource) => kinds.includes(resource.kind));
   const labels = (workload: Resource): unknown => {
     const volumes = workload.at("spec", "template", "spec").list("volumes");
     const plain = volumes.map(({ value }) => value);
@@ -145,10 +140,14 @@ function ask({ values, failures }: Report, [name, subject, answer]: Question): v
 export function reportOn(data: ControlPlaneData, resources: Resource[], options: ReportOptions): Report {
   const report: Report = { values: {}, failures: [] };
   const cluster = (): Resource => findCluster(resources, options.cluster);
+  // A name that matches nothing is a mistake, not a value that is missing.
+  if (options.cluster !== undefined) cluster();
   const singles = { ...aboutCluster(data, cluster), ...singleValues(data, options) };
   for (const [name, answer] of Object.entries(singles)) ask(report, [name, undefined, answer]);
-  const namespace = String(report.values.namespace ?? "");
-  for (const question of aboutObjects(data, resources, namespace, options)) ask(report, question);
+  const { namespace } = report.values;
+  // Without a namespace, every object would repeat the one reason.
+  const ours = typeof namespace === "string" ? resources.filter((each) => isPossiblyIn(namespace, each)) : [];
+  for (const question of aboutObjects(data, ours, options)) ask(report, question);
   for (const question of aboutLoadBalancers(resources)) ask(report, question);
   return report;
 }

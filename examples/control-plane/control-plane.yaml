@@ -6,7 +6,7 @@ metadata:
   namespace: cluster-shop
 spec:
   selector:
-    matchLabels: {app: kube-apiserver}
+    matchLabels: { app: kube-apiserver }
   template:
     metadata:
       labels:
@@ -29,7 +29,7 @@ metadata:
   namespace: cluster-shop
 spec:
   selector:
-    matchLabels: {app: kube-controller-manager}
+    matchLabels: { app: kube-controller-manager }
   template:
     metadata:
       labels:
@@ -51,7 +51,7 @@ metadata:
   namespace: cluster-shop
 spec:
   selector:
-    matchLabels: {app: kube-scheduler}
+    matchLabels: { app: kube-scheduler }
   template:
     metadata:
       labels:
@@ -71,7 +71,7 @@ metadata:
   namespace: cluster-shop
 spec:
   selector:
-    matchLabels: {app: cloud-controller-manager}
+    matchLabels: { app: cloud-controller-manager }
   template:
     metadata:
       labels:

@@ -68,6 +68,13 @@ describe("up to 1.28", () => {
     expect(warnings).toContain("no Deployment named kube-controller-manager");
   });
 
+  it("warns when another volume is already mounted at one of its paths", () => {
+    const volumeMounts = [{ name: "mine", mountPath: "/srv/cloudprovider" }];
+    expect(ensure("1.28", deployment(API, { volumeMounts })).warnings).toContain(
+      "two volumes at /srv/cloudprovider",
+    );
+  });
+
   it("needs both mounted objects in the Deployment's namespace", () => {
     const elsewhere = object("ConfigMap", "cloud-provider-config", {}, { namespace: "other" });
     expect(() => ensure("1.28", deployment(API), {}, [mountedObjects[0], elsewhere])).toThrow(

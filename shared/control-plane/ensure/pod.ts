@@ -59,6 +59,11 @@ export function mountCloudProvider(target: Target): void {
     ensureNamed(container, "env", { name: "GOOGLE_APPLICATION_CREDENTIALS", value });
     ensureNamed(container, "volumeMounts", { name, mountPath: CONFIG_DIRECTORY });
     ensureNamed(container, "volumeMounts", { name: SECRET.name, mountPath: SECRET.directory });
+    const paths = container.list("volumeMounts").map((mount) => mount.text("mountPath"));
+    for (const path of [CONFIG_DIRECTORY, SECRET.directory]) {
+      if (paths.indexOf(path) !== paths.lastIndexOf(path))
+        target.warn(`mounts two volumes at ${path}; remove yours`);
+    }
   }
   const pod = deployment.make("spec", "template", "spec");
   ensureNamed(pod, "volumes", { name, configMap: { name } });

@@ -137,6 +137,7 @@ it.each([
     brokenKey,
     "Cluster shop: spec.cloud.gcp.serviceAccount: is not valid base64",
   ],
+  [["inspect", ...KUBERMATIC, "--cluster", "shoop"], "", "no Kubermatic Cluster named shoop"],
   [["cloud-config"], "", "give either the name"],
   [["cloud-config", "shop", "--secret", "--for", "ensure"], "", "cannot be used with"],
   [["inspect", "-f", "-"], "password: hunter2\n", "standard input:1: kind: is required"],

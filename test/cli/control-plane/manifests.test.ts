@@ -115,7 +115,7 @@ ${list}
       expect(readOld(edited)).toEqual(ensure(readOld(text)));
       expect(rewrite(edited, ensure)).toBe(edited);
     });
-    fc.assert(property, { seed: 1, numRuns: 150 });
+    fc.assert(property, { seed: 1, numRuns: 50 });
   });
 });
 

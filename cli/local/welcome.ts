@@ -18,16 +18,14 @@ function setUpLine({ host }: Stack): string {
 
 function suggestions({ services }: Stack): string[] {
   const [project] = services.settings.projects;
-  const publish = (kind: string, fields: object): string =>
-    `echo '${JSON.stringify({ name: "shop", project, ...fields })}' | clusterwake publish ${kind} -f -`;
   return [
-    publish("created", { podCidrs: ["172.25.0.0/16"] }),
+    `clusterwake publish created shop --project ${project} --pod-cidrs 172.25.0.0/16`,
     "clusterwake wait shop --for ready",
     "clusterwake sim rules",
     "clusterwake sim add node-1 node-2 --cluster shop",
     "clusterwake sim kill node-1 node-2",
     "clusterwake sim routes",
-    publish("deleted", {}),
+    `clusterwake publish deleted shop --project ${project}`,
     "clusterwake wait shop --for deleted",
   ];
 }

@@ -93,14 +93,17 @@ export async function startEmulators(
   scripts: StartScripts,
   signal?: AbortSignal,
 ): Promise<Record<EmulatorName, Emulator>> {
+  const giveUp = new AbortController();
+  const either = AbortSignal.any(signal ? [signal, giveUp.signal] : [giveUp.signal]);
   const starting = [
-    startEmulator("firestore", scripts, signal),
-    startEmulator("pubsub", scripts, signal),
+    startEmulator("firestore", scripts, either),
+    startEmulator("pubsub", scripts, either),
   ] as const;
   try {
     const [firestore, pubsub] = await Promise.all(starting);
     return { firestore, pubsub };
   } catch (error) {
+    giveUp.abort();
     await Promise.allSettled(starting.map(async (emulator) => (await emulator).close()));
     throw error;
   }

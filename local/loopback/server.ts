@@ -7,6 +7,8 @@ export const LOOPBACK = "127.0.0.1";
 export const LOOPBACK_ADDRESS: RegExp = /^(127\.0\.0\.1|localhost|\[::1\])(:\d{1,5})?$/i;
 /** Firestore's and Pub/Sub's own limit on a request. */
 const MAX_BODY_BYTES = 10 * 1024 * 1024;
+/** Room for a client that opens a connection for each of its operations at once. */
+const BACKLOG = 4096;
 
 export interface Listening {
   /** `127.0.0.1:PORT` */
@@ -57,11 +59,11 @@ export async function serveOnLoopback(handle: Handler, port: number = 0): Promis
       else fail(error instanceof InputError ? 400 : 500, messageOf(error));
     }
   });
-  await once(server.listen({ host: LOOPBACK, port, backlog: 4096 }), "listening");
-  const bound = (server.address() as AddressInfo).port;
+  await once(server.listen(port, LOOPBACK, BACKLOG), "listening");
+  const bound = server.address() as AddressInfo;
   return {
-    host: `${LOOPBACK}:${bound}`,
-    port: bound,
+    host: `${bound.address}:${bound.port}`,
+    port: bound.port,
     close: () =>
       new Promise((resolve) => {
         server.close(() => resolve());

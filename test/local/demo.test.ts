@@ -1,0 +1,66 @@
+import { describe, expect, it } from "vitest";
+import { DEMO_STACK, story } from "../../local/demo/story.js";
+import { clusterwake } from "../support/cli.js";
+import { emulatorsMissing } from "../support/emulators.js";
+import { testStack } from "../support/stack.js";
+
+describe("clusterwake demo", () => {
+  it("tells its story with neither Java nor gcloud, whatever the settings say", async () => {
+    const env = { PATH: "", CLUSTERWAKE_DRY_RUN: "true", GOOGLE_CLOUD_PROJECT: "other" };
+    const { status, stdout, stderr } = await clusterwake(["demo"], { env });
+    expect({ status, stderr }).toEqual({ status: 0, stderr: "" });
+    expect(stdout).toContain("gcloud is not on the PATH");
+    expect(stdout).toMatch(/spared +route to nat-gateway +not a Kubernetes node route/);
+    expect(stdout).toMatch(/clean +shop/);
+  });
+
+  it.skipIf(emulatorsMissing("the demo on Google's emulators"))("passes on Google's emulators", async () => {
+    const { status, stdout, stderr } = await clusterwake(["demo", "--json"]);
+    expect(status, stderr).toBe(0);
+    const report = JSON.parse(stdout);
+    expect(report).toMatchObject({ ok: true, embedded: false });
+    expect(report.steps).toHaveLength(6);
+  });
+});
+
+describe.concurrent("the demo's story", () => {
+  const project = "acme-prod";
+
+  it.for([
+    [
+      "a rule cannot be made",
+      (sim) => sim.inject({ fail: { deny: ["compute.firewalls.create"] }, name: "firewall-shop-self" }),
+      "the rules should be",
+    ],
+    [
+      "the neighbour loses a rule",
+      (sim) => {
+        sim.behaviour.onApplied = ({ name }) =>
+          name.includes("shop") && sim.removeFirewall(project, "firewall-blog-icmp");
+      },
+      "the rules should be",
+    ],
+    [
+      "the dead route stays",
+      (sim) => sim.inject({ fail: { deny: ["compute.routes.delete"] } }),
+      "the routes should be",
+    ],
+    [
+      "the NAT route goes",
+      (sim) => {
+        sim.behaviour.onApplied = ({ request }) =>
+          request.method === "routes.delete" && sim.removeRoute(project, "nat");
+      },
+      "the routes should be",
+    ],
+  ])("fails when %s", async ([, sabotage, complaint], { expect, onTestFinished }) => {
+    const stack = await testStack({ environment: DEMO_STACK.environment });
+    onTestFinished(stack.close);
+    const chapters = story(stack);
+    sabotage(stack.simulator);
+    const playAll = async () => {
+      for (const { play } of chapters) await play();
+    };
+    await expect(playAll()).rejects.toThrow(complaint);
+  });
+});

@@ -1,0 +1,75 @@
+import { execFile } from "node:child_process";
+import { promisify } from "node:util";
+import { afterEach, beforeEach, describe, expect, it } from "vitest";
+import { parse } from "yaml";
+import { getCluster } from "../../shared/clusters/repository.js";
+import { CLI, cleanEnvironment } from "../support/cli.js";
+import { testStack } from "../support/stack.js";
+import { projectFile } from "./module.js";
+
+const shop = { name: "shop", project: "acme-prod" };
+// A uid may hold any visible character, so it shows whether a value stays text.
+const uid = `a'b"c;$(false)`;
+
+function snippetsUnder(heading: string) {
+  const section = projectFile("docs/publishing.md").split(`\n## ${heading}\n`)[1]?.split("\n## ")[0] ?? "";
+  return [...section.matchAll(/^```\w+\n(.*?)^```/gms)].map(([, code]) => code as string);
+}
+
+let stack: Awaited<ReturnType<typeof testStack>>;
+beforeEach(async () => {
+  stack = await testStack();
+});
+afterEach(() => stack.close());
+
+/** Runs a script as written, but for the two minutes of settling. */
+async function shell(script: string | undefined, env: Record<string, string> = {}) {
+  if (!script) throw new Error("there is no such example");
+  const prelude = 'clusterwake() { "$NODE" "$CLI" "$@"; }\n';
+  await promisify(execFile)("/bin/sh", ["-ec", prelude + script.replace("--settle 2m", "--settle 0s")], {
+    env: cleanEnvironment({
+      NODE: process.execPath,
+      CLI,
+      CLUSTERWAKE_LOCAL: stack.host,
+      NAME: shop.name,
+      PROJECT: shop.project,
+      CLUSTER_UID: uid,
+      NETWORK: "vpc-a",
+      POD_CIDR: "172.25.0.0/16",
+      ...env,
+    }),
+  });
+}
+
+async function expectShop(phase: "ready" | "deleted") {
+  expect(await getCluster(stack.services.store, shop)).toMatchObject({ phase, current: { uid } });
+  expect(stack.simulator.firewalls(shop.project).length > 0).toBe(phase === "ready");
+}
+
+describe("the publishing examples take a cluster through its life", () => {
+  const [create, remove] = snippetsUnder("From the CLI");
+
+  it("from the CLI", async () => {
+    await shell(create);
+    await expectShop("ready");
+    await shell(remove);
+    await expectShop("deleted");
+  });
+
+  it("from CI", async () => {
+    const { steps } = parse(snippetsUnder("From CI")[0] ?? "").teardown as { steps: { run?: string }[] };
+    await shell(create);
+    await shell(steps.flatMap(({ run }) => (run?.startsWith("clusterwake ") ? [run] : [])).join("\n"));
+    await expectShop("deleted");
+  });
+
+  it("from Terraform's provisioners", async () => {
+    const example = projectFile("terraform/examples/cluster-lifecycle/main.tf");
+    const [onDestroy, onCreate] = [...example.matchAll(/<<-EOT\n(.*?)EOT/gs)].map(([, command]) => command);
+    const EVENT = JSON.stringify({ ...shop, uid, network: "vpc-a", podCidrs: ["172.25.0.0/16"] });
+    await shell(onCreate, { EVENT });
+    await expectShop("ready");
+    await shell(onDestroy, { EVENT });
+    await expectShop("deleted");
+  });
+});

@@ -1,0 +1,215 @@
+import fc from "fast-check";
+import { describe, expect, it } from "vitest";
+import { createWorld, minutes, PROJECT, shop, type World } from "../support/world.js";
+
+const at = (minute: number) => `2026-01-05T09:${String(minute).padStart(2, "0")}:00Z`;
+const created = (minute: number, fields = {}) =>
+  ["clusterCreated", { ...shop, time: at(minute), ...fields }] as const;
+const deleted = (minute: number, fields = {}) =>
+  ["clusterDeleted", { name: "shop", project: PROJECT, time: at(minute), ...fields }] as const;
+const noIcmp = { firewall: { icmpSourceRanges: [] } };
+const rulesByNetwork = (world: World) =>
+  world.cloud.firewalls(PROJECT).map(({ name, network }) => `${network.split("/").pop()} ${name.slice(14)}`);
+
+describe("whatever the order, and however often each is delivered", () => {
+  it.each([
+    ["a later deletion wins", [created(1), deleted(2)], "deleted", []],
+    ["a deletion wins a tie", [created(1), deleted(1)], "deleted", []],
+    ["a later creation wins", [created(1), deleted(2), created(3)], "ready", ["vpc-a icmp", "vpc-a self"]],
+    [
+      "the latest spec replaces the whole of an earlier one",
+      [created(1), created(2, noIcmp)],
+      "ready",
+      ["vpc-a self"],
+    ],
+    [
+      "a deletion with the uid wins even if it is older",
+      [created(5, { uid: "a" }), deleted(1, { uid: "a" })],
+      "deleted",
+      [],
+    ],
+    [
+      "a deletion spares another uid even if it is later",
+      [created(1, { uid: "b" }), deleted(5, { uid: "a" })],
+      "ready",
+      ["vpc-a icmp", "vpc-a self"],
+    ],
+    [
+      "a deletion without a uid ends every earlier uid",
+      [created(1, { uid: "a" }), created(2, { uid: "b" }), deleted(3)],
+      "deleted",
+      [],
+    ],
+    [
+      "a new uid may use another network",
+      [
+        created(1, { uid: "a" }),
+        deleted(2, { uid: "a" }),
+        created(3, { uid: "b", network: "vpc-a2", ...noIcmp }),
+      ],
+      "ready",
+      ["vpc-a2 self"],
+    ],
+  ] as const)("%s", async (_, events, phase, rules) => {
+    const deliveries = fc.shuffledSubarray([...events, ...events], { minLength: events.length * 2 });
+    await fc.assert(
+      fc.asyncProperty(deliveries, async (order) => {
+        const world = createWorld();
+        for (const [name, event] of order) await world.send(name, event);
+        expect((await world.cluster()).phase).toBe(phase);
+        expect(rulesByNetwork(world)).toEqual(rules);
+      }),
+      { seed: 1, numRuns: 25 },
+    );
+  });
+
+  it("what an earlier uid left on its own network is cleaned up", async () => {
+    const events = [
+      created(1, { uid: "a" }),
+      deleted(2, { uid: "a" }),
+      created(3, { uid: "b", network: "vpc-a2" }),
+    ];
+    await fc.assert(
+      fc.asyncProperty(fc.shuffledSubarray(events, { minLength: 3 }), async (order) => {
+        const world = createWorld();
+        world.addDeadRoute();
+        for (const [name, event] of order) await world.send(name, event);
+        expect(world.routeNames()).toEqual([]);
+      }),
+      { seed: 1, numRuns: 25 },
+    );
+  });
+});
+
+it("takes the later publication of two specs with one time", async () => {
+  const world = createWorld();
+  await world.send(...created(1));
+  await world.send(...created(1, noIcmp));
+  expect(world.ruleNames()).toEqual(["firewall-shop-self"]);
+});
+
+it("moves a new cluster's rules to another host project, and removes the old one's", async () => {
+  const world = createWorld();
+  await world.create({ ...shop, uid: "a" });
+  await world.create({ ...shop, uid: "b", network: "projects/acme-host/global/networks/shared" });
+  expect([world.ruleNames().length, world.ruleNames("acme-host").length]).toEqual([0, 2]);
+});
+
+it("refuses to move a live cluster, and leaves it as it was", async () => {
+  const world = createWorld();
+  await world.create();
+  const before = await world.cluster();
+  await world.create({ ...shop, network: "vpc-a2", ...noIcmp });
+  expect(await world.cluster()).toEqual(before);
+  expect(await world.documents("rejected")).toMatchObject([
+    { name: "shop", reason: expect.stringContaining("cannot move") },
+  ]);
+});
+
+it("keeps a bare deletion of an unknown cluster, with an expiry, until its creation says what to clean", async () => {
+  const world = createWorld();
+  world.addDeadRoute();
+  await world.send(...deleted(2));
+  await world.sweep();
+  expect(await world.cluster()).toMatchObject({
+    phase: "deleting",
+    blockers: [{ reason: "unknown-cluster" }],
+    expireAt: expect.stringMatching(/^2026-02-04/),
+  });
+  await world.send(...created(1));
+  expect(await world.cluster()).toMatchObject({ phase: "deleted", blockers: [] });
+  expect(world.cloud.writes().map(({ method }) => method)).toEqual(["routes.delete"]);
+});
+
+it("cleans up after a cluster known only from its deletion, but prefers stored fields", async () => {
+  const world = createWorld();
+  world.addDeadRoute();
+  const elsewhere = world.addDeadRoute({ network: "vpc-a2" });
+  await world.delete(shop);
+  await world.create({ ...shop, name: "blog", network: "default" });
+  await world.delete({ ...shop, name: "blog", network: "vpc-a2" });
+  expect(world.routeNames()).toEqual([elsewhere]);
+  expect(world.ruleNames()).toEqual([]);
+});
+
+it("keeps the record small when one name is used again and again", async () => {
+  const world = createWorld();
+  for (let run = 0; run < 60; run++) await world.create({ ...shop, uid: `run-${run}` });
+  expect(JSON.stringify(await world.cluster()).length).toBeLessThan(20_000);
+});
+
+describe("a cluster given by its subnetwork", () => {
+  const { network: _, ...bySubnetwork } = {
+    ...shop,
+    subnetwork: "projects/acme-dev/regions/europe-west1/subnetworks/nodes",
+  };
+  const onOtherNetwork = { ...bySubnetwork, ...noIcmp, subnetwork: "regions/europe-west1/subnetworks/other" };
+  const unreadable = { fail: { deny: ["compute.subnetworks.get"] } };
+
+  function withSubnetworks(env = {}) {
+    const world = createWorld(env);
+    world.cloud.addSubnetwork({ project: PROJECT, region: "europe-west1", name: "nodes", network: "vpc-a" });
+    world.cloud.addSubnetwork({ project: PROJECT, region: "europe-west1", name: "other", network: "vpc-a2" });
+    return world;
+  }
+
+  it("has its network looked up once", async () => {
+    const world = withSubnetworks();
+    await world.create(bySubnetwork);
+    await world.create(bySubnetwork);
+    await world.sweep();
+    expect(rulesByNetwork(world)).toEqual(["vpc-a icmp", "vpc-a self"]);
+    world.addDeadRoute();
+    await world.delete();
+    expect(world.routeNames()).toEqual([]);
+    expect(world.cloud.counts()["subnetworks.get"]).toBe(1);
+  });
+
+  it("is refused when it names another network too", async () => {
+    const world = withSubnetworks();
+    await world.create({ ...bySubnetwork, network: "vpc-a2" });
+    expect(await world.documents("clusters")).toEqual([]);
+    expect(await world.documents("rejected")).toMatchObject([
+      { reason: expect.stringMatching(/belongs to .*vpc-a, not to .*vpc-a2/) },
+    ]);
+  });
+
+  it("is blocked while the lookup fails, and meanwhile keeps its routes from counting as unowned", async () => {
+    const world = withSubnetworks({ CLUSTERWAKE_GRACE_SECONDS: "0", CLUSTERWAKE_UNOWNED_ROUTES: "delete" });
+    const route = world.addDeadRoute();
+    const mend = world.cloud.inject(unreadable);
+    await world.create(bySubnetwork);
+    await world.sweep();
+    expect(await world.cluster()).toMatchObject({
+      phase: "provisioning",
+      blockers: [{ reason: "permission-denied" }],
+    });
+    expect(world.routeNames()).toEqual([route]);
+    mend();
+    await world.sweep();
+    expect((await world.cluster()).phase).toBe("ready");
+  });
+
+  it("stays as it was when an update that could not be checked turns out to move it", async () => {
+    const world = withSubnetworks();
+    await world.create(bySubnetwork);
+    const mend = world.cloud.inject(unreadable);
+    await world.create(onOtherNetwork);
+    mend();
+    await world.sweep({ after: minutes(5) });
+    expect(rulesByNetwork(world)).toEqual(["vpc-a icmp", "vpc-a self"]);
+    expect(await world.cluster()).toMatchObject({ phase: "ready", blockers: [] });
+    expect(await world.documents("rejected")).toHaveLength(1);
+  });
+
+  it("is deleted, once its subnetwork has vanished, only if no route could be its own", async () => {
+    const world = createWorld();
+    const route = world.addDeadRoute();
+    await world.delete(bySubnetwork);
+    expect((await world.cluster()).phase).toBe("deleting");
+    expect(world.routeNames()).toEqual([route]);
+    world.cloud.removeRoute(PROJECT, route);
+    await world.sweep();
+    expect(await world.cluster()).toMatchObject({ phase: "deleted", blockers: [], finalizers: [] });
+  });
+});

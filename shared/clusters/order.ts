@@ -108,7 +108,7 @@ function beginIncarnation(record: ClusterRecord, creation: Creation, now: number
 function refuseMove(from: ClusterSpec, to: ClusterSpec): never {
   throw new InputError(
     `network: the cluster lives on ${from.network} and cannot move to ${to.network ?? `project ${to.hostProject}`}; ` +
-      "delete it first, or give the new cluster its own uid",
+      "if this is a new cluster, publish the old one's deletion first",
   );
 }
 

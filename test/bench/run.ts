@@ -1,0 +1,94 @@
+// npm run bench [NAME...]. Needs Linux, Java and gcloud with its Firestore emulator. Exits 1 if a target is missed.
+import { cpus } from "node:os";
+import { table } from "../../cli/output.js";
+import { type Backends, startBackends } from "../functions/backends.js";
+import { callCounts } from "./call-counts.js";
+import { coldStart } from "./cold-start.js";
+import { creationTimes } from "./creation.js";
+import { fleetSweep } from "./fleet-sweep.js";
+import { offlinePlan } from "./offline-plan.js";
+import { TEARDOWN_FLOOR_MS, teardown } from "./teardown.js";
+
+type Row = [measure: string, value: number, most: number, from: string];
+type Sized = { ms: number; peakMb: number };
+
+const seconds = (ms: number) => `${(ms / 1000).toFixed(2)} s`;
+const megabytes = (mb: number) => `${Math.round(mb)} MB`;
+const ratio = (measure: string, ms: number, baseMs: number, most: number): Row => [
+  measure,
+  ms / baseMs,
+  most,
+  `${seconds(ms)} / ${seconds(baseMs)}`,
+];
+const scaling = (full: Sized, tenth: Sized, mostMb: number): Row[] => [
+  ratio("time, against a tenth", full.ms, tenth.ms, 12),
+  ["peak memory, MB", Math.round(full.peakMb), mostMb, `a tenth: ${megabytes(tenth.peakMb)}`],
+];
+
+async function withBackends<T>(use: (backends: Backends) => Promise<T>) {
+  const backends = await startBackends();
+  return use(backends).finally(backends.close);
+}
+
+const BENCHMARKS: Record<string, () => Promise<Row[]>> = {
+  async "cold-start"() {
+    const { clusterwake, plain, memoryRatio } = await coldStart();
+    return [
+      ratio("time, against a plain function", clusterwake.ms, plain.ms, 0.35),
+      [
+        "peak memory, against it",
+        memoryRatio,
+        0.6,
+        `${megabytes(clusterwake.peakMb)} / ${megabytes(plain.peakMb)}`,
+      ],
+    ];
+  },
+  async teardown() {
+    const { clusterwakeMs, gcloudMs } = await withBackends(teardown);
+    return [
+      ratio("time, against the floor", clusterwakeMs, TEARDOWN_FLOOR_MS, 1.3),
+      ratio("time, against gcloud", clusterwakeMs, gcloudMs, 1),
+    ];
+  },
+  async creation() {
+    const { operationMs, twoRulesMs, sevenRulesMs } = await withBackends(creationTimes);
+    return [
+      ratio("2 rules, against one operation", twoRulesMs, operationMs, 1.3),
+      ratio("7 rules, against one operation", sevenRulesMs, operationMs, 1.3),
+    ];
+  },
+  async "quiet-sweep"() {
+    const counts = await callCounts();
+    const rows = Object.entries(counts).map(([work, calls]) => [work, ...Object.values(calls)]);
+    console.log(
+      `${table(["CALLS, 60 CLUSTERS", "COMPUTE READS", "WRITES", "FIRESTORE READS", "WRITES"], rows)}\n`,
+    );
+    const { computeReads, computeWrites, firestoreWrites } = counts["quiet sweep"];
+    return [
+      ["Compute calls, 60 clusters", computeReads + computeWrites, 3, "two listings and the quota"],
+      ["Firestore writes", firestoreWrites, 2, "taking and releasing the project's lease"],
+    ];
+  },
+  "fleet-sweep": async () => scaling(await fleetSweep(10_000), await fleetSweep(1000), 512),
+  async "offline-plan"() {
+    const { full, tenth } = await offlinePlan();
+    return scaling(full, tenth, 1024);
+  },
+};
+
+const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(BENCHMARKS);
+const unknown = names.find((name) => !Object.hasOwn(BENCHMARKS, name));
+if (unknown)
+  throw new Error(`There is no benchmark ${unknown}; choose from ${Object.keys(BENCHMARKS).join(", ")}`);
+
+console.log(`Node ${process.version}, ${cpus().length} × ${cpus()[0]?.model}\n`);
+const results: (string | number)[][] = [];
+for (const name of names) {
+  console.error(`Measuring ${name}…`);
+  for (const [measure, value, most, from] of await BENCHMARKS[name]()) {
+    const met = value <= most;
+    if (!met) process.exitCode = 1;
+    results.push([name, measure, Number(value.toFixed(2)), most, met ? "met" : "MISSED", from]);
+  }
+}
+console.log(table(["BENCHMARK", "MEASURE", "RESULT", "AT MOST", "TARGET", "FROM"], results));

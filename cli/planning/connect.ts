@@ -1,0 +1,29 @@
+import { InputError } from "../../shared/errors.js";
+import { ambientProject } from "../../shared/gce/ambient.js";
+import type { Registry } from "../../shared/planning/plan.js";
+import type { Reach } from "../../shared/planning/reach.js";
+import { list } from "../arguments.js";
+import { withServices } from "../connect.js";
+
+/** Connects with no settings at all: `fallback` says where Firestore would be, unless the environment does. */
+export async function withReach<T>(
+  fallback: { project: string | undefined; registry?: Registry },
+  use: (reach: Reach) => Promise<T>,
+): Promise<T> {
+  const { env } = process;
+  // The local stack brings its own settings.
+  if (env.CLUSTERWAKE_LOCAL?.trim()) return withServices((services) => use({ services, restricted: true }));
+  const allowList = env.CLUSTERWAKE_PROJECTS?.trim() ?? "";
+  const project =
+    env.GOOGLE_CLOUD_PROJECT?.trim() ||
+    (fallback.registry?.project ?? (await ambientProject(env)) ?? fallback.project ?? list(allowList)[0]);
+  if (!project) {
+    throw new InputError(
+      "say which routes to plan: --project PROJECT to read them from Compute, or --routes FILE to work offline",
+    );
+  }
+  return withServices((services) => use({ services, restricted: Boolean(allowList) }), {
+    GOOGLE_CLOUD_PROJECT: project,
+    CLUSTERWAKE_DATABASE: env.CLUSTERWAKE_DATABASE?.trim() || fallback.registry?.database,
+  });
+}

@@ -1,0 +1,81 @@
+import * as z from "zod";
+import { InputError } from "../errors.js";
+import { PROJECT_ID, RESOURCE_NAME } from "../gce/names.js";
+import { isObject, type Located } from "../input/read-documents.js";
+import { VERDICTS } from "../routes/verdict.js";
+import { PLAN_FORMAT_VERSION, type Plan, type Registry } from "./plan.js";
+
+/** All that is taken from a plan's entry. What the route is, and where it leads, is read from Compute. */
+export interface Target {
+  project: string;
+  name: string;
+  id: string;
+}
+
+export interface ReviewedPlan {
+  createdAt: string;
+  registry: Registry | undefined;
+  targets: Target[];
+}
+
+const project = z.string("is required").regex(PROJECT_ID, "must be a project ID");
+
+const header = z.object({
+  createdAt: z.iso.datetime({ offset: true, error: "must be a time" }),
+  registry: z.object({ project, database: z.string() }).optional(),
+  routes: z.array(z.unknown(), "must be a list"),
+});
+
+const entry = z.object({ verdict: z.enum(VERDICTS, `must be one of ${VERDICTS.join(", ")}`) });
+
+const target = z.object({
+  project,
+  name: z.string("is required").regex(RESOURCE_NAME, "must be a route's name"),
+  id: z.union(
+    [z.string().regex(/^\d{1,20}$/), z.int().nonnegative().transform(String)],
+    "must be the route's id",
+  ),
+});
+
+function checked<T>(schema: z.ZodType<T>, value: unknown, where: string): T {
+  const parsed = schema.safeParse(value);
+  if (parsed.success) return parsed.data;
+  const [issue] = parsed.error.issues;
+  throw new InputError([where, issue?.path.join("."), issue?.message].filter(Boolean).join(": "));
+}
+
+export function readPlan(documents: Located[], file: string): ReviewedPlan {
+  if (documents.length > 1)
+    throw new InputError(`${file}: holds several documents; apply one plan at a time`);
+  const value = documents[0]?.value;
+  if (!isObject(value) || value.formatVersion === undefined)
+    throw new InputError(`${file}: is not a saved plan; make one with clusterwake plan --out FILE`);
+  if (value.formatVersion !== PLAN_FORMAT_VERSION) {
+    throw new InputError(
+      `${file}: formatVersion: is not ${PLAN_FORMAT_VERSION}; if a newer clusterwake made this plan, upgrade this one`,
+    );
+  }
+  const { createdAt, registry, routes } = checked(header, value, file);
+  const marked = new Map<string, Target>();
+  const spared = new Set<string>();
+  for (const [index, route] of routes.entries()) {
+    const where = `${file} routes[${index}]`;
+    if (checked(entry, route, where).verdict === "delete") {
+      const found = checked(target, route, where);
+      marked.set(`${found.project} ${found.name} ${found.id}`, found);
+    } else if (isObject(route)) spared.add(`${route.project} ${route.name} ${route.id}`);
+  }
+  // A reviewer who spared one entry of a route that is listed twice meant to spare the route.
+  return {
+    createdAt,
+    registry,
+    targets: [...marked].flatMap(([key, found]) => (spared.has(key) ? [] : found)),
+  };
+}
+
+/** JSON with one route on each line, so that a plan can be searched, compared and edited line by line. */
+export function planText({ routes, ...rest }: Plan): string {
+  const head = JSON.stringify(rest, null, 2).slice(0, -"\n}".length);
+  const lines = routes.map((route) => `\n    ${JSON.stringify(route)}`);
+  return `${head},\n  "routes": [${lines.join(",")}\n  ]\n}`;
+}

@@ -105,12 +105,13 @@ function aboutObjects(data: ControlPlaneData, resources: Resource[], options: Re
 }
 
 function aboutLoadBalancers(resources: Resource[]): Question[] {
-  const rules = resources.filter(({ kind }) => kind === "compute#forwardingRule");
+  const forwardingRules = resources.filter(({ kind }) => kind === "compute#forwardingRule");
+  const rules = new Map(forwardingRules.map((rule) => [rule.value.name, rule]));
   const describe = (service: Resource): object => {
     const metadata = service.at("metadata");
     // The controller names a Service's forwarding rule after the Service's uid.
     const ruleName = `a${metadata.text("uid").replaceAll("-", "")}`.slice(0, 32);
-    const backendService = rules.find((rule) => rule.text("name") === ruleName)?.text("backendService");
+    const backendService = rules.get(ruleName)?.text("backendService");
     const checked = {
       annotations: metadata.at("annotations").value,
       finalizers: metadata.texts("finalizers"),

@@ -33,6 +33,17 @@ export function resourcesOf(objects: readonly KubernetesObject[]): Resource[] {
   return itemsOf(objects.map((value, index) => ({ value, where: `objects[${index}]` }))).map(resourceOf);
 }
 
+/** Narrows a lookup to the resources of one name, so that making one for every object is not quadratic. */
+export function indexByName(resources: Resource[]): (name: string) => Resource[] {
+  const index = new Map<string, Resource[]>();
+  for (const resource of resources) {
+    const namesakes = index.get(resource.name) ?? [];
+    namesakes.push(resource);
+    index.set(resource.name, namesakes);
+  }
+  return (name) => index.get(name) ?? [];
+}
+
 /** A manifest without a namespace lands wherever it is applied, so it may be in any. */
 export function isPossiblyIn(namespace: string, resource: Resource): boolean {
   return resource.namespace === namespace || resource.namespace === "" || namespace === "";

@@ -70,6 +70,7 @@ Description=kubelet
 
   it.each([
     ["[Service]\nhunter2\n", "line 2: must be [Section] or Name=value"],
+    ["", "holds no systemd options"],
     ["A=b\n", "line 1: comes before any [Section]"],
     ["[Service]\nExecStart=kubelet 'open\n", "a quote is never closed"],
   ])("refuses %j", (text, message) => {

@@ -3,7 +3,14 @@ import { InputError } from "../../errors.js";
 import { findCluster, findDatacenter, usesExternalController } from "../cluster.js";
 import { awsCredentials, credentialsOf } from "../credentials.js";
 import { deepCopy, fieldsOf } from "../fields.js";
-import { getResource, type KubernetesObject, type Resource, resourcesOf, within } from "../objects.js";
+import {
+  getResource,
+  indexByName,
+  type KubernetesObject,
+  type Resource,
+  resourcesOf,
+  within,
+} from "../objects.js";
 import { referencedSecret, type SecretReference, secretText } from "../secrets.js";
 import { type CertificateAuthority, certificateAuthority, parseCertificates } from "./certificates.js";
 import { imageIn } from "./images.js";
@@ -123,9 +130,11 @@ export function controlPlaneData(
   settings: ControlPlaneSettings = {},
 ): ControlPlaneData {
   const resources = resourcesOf(objects);
-  const cluster = (): Resource => findCluster(resources, settings.cluster);
+  const named = indexByName(resources);
+  const clusters = resources.filter(({ kind }) => kind === "Cluster");
+  const cluster = (): Resource => findCluster(clusters, settings.cluster);
   const namespace = (): string => cluster().at("status").required("namespaceName");
-  const get = (kind: string, name: string): Resource => getResource(resources, kind, namespace(), name);
+  const get = (kind: string, name: string): Resource => getResource(named(name), kind, namespace(), name);
   const image = (name: string): string => imageIn(settings.overwriteRegistry, name);
   return {
     nodePortRange: "30000-32767",
@@ -146,7 +155,7 @@ export function controlPlaneData(
     clusterIp: (service) => get("Service", service).at("spec").text("clusterIP"),
     nodePort: (service) => nodePort(get("Service", service)),
     podTemplateLabels(app, volumes, extraLabels) {
-      const revisions = revisionLabels(resources, namespace(), fieldsOf({ volumes }, app).list("volumes"));
+      const revisions = revisionLabels(named, namespace(), fieldsOf({ volumes }, app).list("volumes"));
       const labels = { app, ...extraLabels, cluster: cluster().name, ...revisions };
       checkLabelNames(labels);
       return labels;

@@ -13,7 +13,7 @@ function revisionOf(resource: Resource): string {
 
 /** Labels that change when a mounted object does, and so roll the pods. */
 export function revisionLabels(
-  resources: Resource[],
+  named: (name: string) => Resource[],
   namespace: string,
   volumes: Fields[],
 ): Record<string, string> {
@@ -21,12 +21,14 @@ export function revisionLabels(
   for (const volume of volumes) {
     if (volume.has("secret")) {
       const name = volume.at("secret").required("secretName");
-      const secret = findResource(resources, "Secret", namespace, name);
+      const secret = findResource(named(name), "Secret", namespace, name);
       labels[`${name}-secret-revision`] = secret ? revisionOf(secret) : NO_REVISION;
     }
     if (volume.has("configMap")) {
       const name = volume.at("configMap").required("name");
-      labels[`${name}-configmap-revision`] = revisionOf(getResource(resources, "ConfigMap", namespace, name));
+      labels[`${name}-configmap-revision`] = revisionOf(
+        getResource(named(name), "ConfigMap", namespace, name),
+      );
     }
   }
   return labels;

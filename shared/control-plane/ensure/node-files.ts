@@ -44,6 +44,7 @@ function ensureExecStart(options: UnitOption[], minor: number): string[] {
 export function ensureKubeletUnit(unit: string, version: VersionOption): Ensured<string> {
   const minor = minorOf(version);
   let options = parseUnit(unit);
+  if (options.length === 0) throw new InputError("holds no systemd options; is it the kubelet's unit?");
   const warnings = ensureExecStart(options, minor);
   const value = minor >= EXTERNAL_FROM ? HOSTNAME_FROM_METADATA : HOSTNAME_FROM_FILE;
   if (minor >= EXTERNAL_FROM) {

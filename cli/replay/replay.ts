@@ -1,3 +1,4 @@
+import { MAX_CLOCK_SKEW_MS } from "../../shared/clusters/record-event.js";
 import { messageOf } from "../../shared/errors.js";
 import { payloadOf } from "../../shared/events/envelope.js";
 import { lastComponent } from "../../shared/gce/names.js";
@@ -8,7 +9,6 @@ import type { Settings } from "../../shared/runtime/settings.js";
 const SOURCE = "CloudPubSubDeadLetterSourceSubscription";
 const FIRST_PUBLISHED = "CloudPubSubDeadLetterSourceTopicPublishTime";
 const HOLD_SECONDS = 120;
-const MAX_LEAD_MS = 5 * 60_000;
 
 export interface Replayed {
   messageId: string;
@@ -44,7 +44,7 @@ function decide(letter: DeadLetter, topics: Settings["topics"]): Decision {
   const published = Date.parse(attributes[FIRST_PUBLISHED] ?? "");
   if (event.time !== undefined) {
     // The function would have refused it then, and would not notice now.
-    if (Date.parse(String(event.time)) - published > MAX_LEAD_MS)
+    if (Date.parse(String(event.time)) - published > MAX_CLOCK_SKEW_MS)
       return { topic, reason: "its time is more than five minutes after it was first published" };
     return { topic, event };
   }

@@ -24,7 +24,7 @@ export interface Recorded {
 
 type NetworkLookup = (subnetwork: string) => Promise<string>;
 
-const MAX_CLOCK_SKEW_MS = 5 * 60_000;
+export const MAX_CLOCK_SKEW_MS: number = 5 * 60_000;
 
 export function checkAllowed({ projects }: Settings, field: string, project: string): void {
   if (!projects.includes(project))

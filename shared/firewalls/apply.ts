@@ -118,8 +118,8 @@ export async function applyRuleChange(
         before,
         after,
       };
-      await run.audit(auditId, entry);
-      return (await confirmLease(requestId))?.revision === record.revision;
+      const [latest] = await Promise.all([confirmLease(requestId), run.audit(auditId, entry)]);
+      return latest?.revision === record.revision;
     },
   });
 
@@ -140,7 +140,10 @@ export async function applyRuleChange(
     run
       .audit(auditId, { ...entry, outcome: result.unsettled ? "attempted" : result.outcome, detail })
       .catch(() => undefined);
-  if (!before && !result.unsettled) await lease.update((latest) => withPending(latest, change, undefined));
+  // The note of a first insert that worked goes when its rule is seen, which saves a write.
+  const justMade = change.action === "insert" && !change.pending && result.outcome === "done";
+  if (!before && !result.unsettled && !justMade)
+    await lease.update((latest) => withPending(latest, change, undefined));
   await audited;
   return obstacleFrom(change, result);
 }

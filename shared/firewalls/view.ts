@@ -12,7 +12,8 @@ const LOAD_BALANCER_RULE = new RegExp(
 
 /** One project's rules, read as cheaply as the run allows: from its listing if it has one, or else one by one. */
 export interface RuleView {
-  list(): Promise<Firewall[]>;
+  /** By name. */
+  list(): Promise<Map<string, Firewall>>;
   /** Those of the named rules that exist. */
   named(names: string[]): Promise<Firewall[]>;
   /** LoadBalancer Services' rules that target any of the tags. */
@@ -59,7 +60,7 @@ export function viewRules(caller: ComputeCaller, hostProject: string): RuleView 
   });
 
   return {
-    list: async () => [...(await listed()).values()],
+    list: listed,
     named,
     async loadBalancerRules(tags) {
       const byTag = await loadBalancersByTag();

@@ -75,14 +75,14 @@ async function assessRules(
 }
 
 async function assessRoutes(
+  run: Run,
   stored: StoredCluster,
   spec: ClusterSpec,
   host: Host,
-  hold: Obstacle | undefined,
 ): Promise<RouteAssessment> {
   const { hostProject } = spec;
   try {
-    const [fleet, survey] = await Promise.all([fleetWith(host, stored), host.routes()]);
+    const [fleet, survey, hold] = await Promise.all([fleetWith(host, stored), host.routes(), run.hold()]);
     const context = { survey, fleet, clearing: host.clearing, hold };
     const remaining = await remainingRoutes(stored.value, spec, context);
     await survey.notes.save();
@@ -110,9 +110,9 @@ export async function assess(run: Run, stored: StoredCluster, hosts: Hosts): Pro
   const living =
     isAlive(record) && (ending.length > 0 || managedSpec(record)) ? record.current.spec : undefined;
   const ruleHosts = sortedSet([...ending, ...(living ? [living] : [])].map((spec) => spec.hostProject));
-  const hold = await run.hold();
   const ruleFailures: Finding[] = [];
-  const [ruleSteps, routes] = await Promise.all([
+  const [hold, ruleSteps, routes] = await Promise.all([
+    run.hold(),
     Promise.all(
       ruleHosts.map((hostProject) =>
         assessRules(run, stored, hostProject, hosts.get(hostProject)).catch((error: unknown) => {
@@ -121,7 +121,7 @@ export async function assess(run: Run, stored: StoredCluster, hosts: Hosts): Pro
         }),
       ),
     ),
-    Promise.all(ending.map((spec) => assessRoutes(stored, spec, hosts.get(spec.hostProject), hold))),
+    Promise.all(ending.map((spec) => assessRoutes(run, stored, spec, hosts.get(spec.hostProject)))),
   ]);
   ruleFailures.sort((one, other) => one.resource.localeCompare(other.resource));
   return { hold, ruleHosts, ruleSteps: ruleSteps.flat(), ruleFailures, routes };

@@ -13,7 +13,7 @@ import type { Host, Hosts } from "./hosts.js";
 import { logChanges } from "./log-changes.js";
 import { place } from "./place.js";
 import type { Run } from "./run.js";
-import { neededFinalizers, type Outcome, settle, withRemovedRoutes } from "./settle.js";
+import { neededFinalizers, type Outcome, settle, stillPending, withRemovedRoutes } from "./settle.js";
 
 /** The longest repair takes three passes: confirm an insert, delete what it made, and insert anew. */
 const MAX_PASSES = 5;
@@ -73,7 +73,8 @@ async function workUnderLease(
   const record = stored.value;
   // The finalizers are stored with the lease, and so before any rule is made.
   const finalizers = sortedSet([...record.finalizers, ...neededFinalizers(record, outcome.assessment)]);
-  const value = { ...record, finalizers, triedAt: isoTime(clock.now()) };
+  const pendingInserts = stillPending(record, outcome.assessment);
+  const value = { ...record, finalizers, pendingInserts, triedAt: isoTime(clock.now()) };
   const lease = await takeLease(
     clusterSlot(store, record),
     { ...stored, value },
@@ -92,7 +93,7 @@ async function workUnderLease(
       ? settle(latest, outcome, clock.now())
       : withRemovedRoutes(latest, outcome.assessment),
   );
-  if (released?.value.revision !== record.revision) return released ? "again" : record;
+  if (released?.value.revision !== record.revision) return "again";
   logChanges(run.log, record, released.value);
   return released.value;
 }

@@ -7,6 +7,7 @@ import {
   inTeardown,
   isAlive,
   keyOf,
+  type PendingInsert,
   type Phase,
 } from "../clusters/record.js";
 import { sortedSet } from "../clusters/spec.js";
@@ -62,6 +63,17 @@ export function neededFinalizers(
   ]);
 }
 
+/** The inserts whose outcome the assessment has not shown. */
+export function stillPending(
+  { pendingInserts }: ClusterRecord,
+  { ruleHosts, ruleSteps, ruleFailures }: Assessment,
+): PendingInsert[] {
+  if (ruleFailures.length > 0 || ruleHosts.length === 0) return pendingInserts;
+  return pendingInserts.filter((insert) =>
+    ruleSteps.some(({ pending }) => pending && rulePath(pending) === rulePath(insert)),
+  );
+}
+
 function phaseOf(record: ClusterRecord, cleaned: boolean, wantedRulesBlocked: boolean): Phase {
   if (isAlive(record)) return record.current.unverified || wantedRulesBlocked ? "provisioning" : "ready";
   return cleaned && record.current.spec ? "deleted" : "deleting";
@@ -75,7 +87,7 @@ export function withRemovedRoutes(record: ClusterRecord, { routes }: Assessment)
 
 /** The record that says what the outcome says. The outcome must be of the record's own revision. */
 export function settle(record: ClusterRecord, outcome: Outcome, now: number): ClusterRecord {
-  const { hold, ruleHosts, ruleSteps, ruleFailures, routes } = outcome.assessment;
+  const { hold, ruleSteps, ruleFailures, routes } = outcome.assessment;
   const ending: Incarnation[] = inTeardown(record);
   // An outage says nothing about a ready cluster, and must not cost a write for each one. The sweep reports it.
   if (record.phase === "ready" && ending.length === 0 && ruleFailures.length > 0) return record;
@@ -119,7 +131,6 @@ export function settle(record: ClusterRecord, outcome: Outcome, now: number): Cl
     ...building,
     ...clearing,
   ];
-  const pendingKept = new Set(ruleSteps.flatMap(({ pending }) => (pending ? [rulePath(pending)] : [])));
   const keepsAll = hold !== undefined || (unplaced && !cleaned);
   const settled: ClusterRecord = {
     ...withRemovedRoutes(record, outcome.assessment),
@@ -135,9 +146,7 @@ export function settle(record: ClusterRecord, outcome: Outcome, now: number): Cl
             ...ruleSteps.flatMap(({ leftover }) => leftover ?? []),
             ...routes.flatMap(({ leftovers }) => leftovers),
           ]),
-    pendingInserts: record.pendingInserts.filter(
-      (insert) => pendingKept.has(rulePath(insert)) || ruleFailures.length > 0 || ruleHosts.length === 0,
-    ),
+    pendingInserts: stillPending(record, outcome.assessment),
   };
   return { ...settled, expireAt: expiryOf(settled, now) };
 }

@@ -10,6 +10,7 @@ import type { RouteSurvey } from "../routes/survey.js";
 import { allFinished } from "../runtime/collections.js";
 import { reconcileCluster } from "./cluster.js";
 import { type Host, type Hosts, openHosts } from "./hosts.js";
+import { isQuiet } from "./quiet.js";
 import { reopenClusters } from "./reopen.js";
 import type { Run } from "./run.js";
 
@@ -108,10 +109,10 @@ export async function sweepOnce(run: Run, hostProject: string): Promise<boolean>
     host.rules.list().catch(noteFailure),
     host.routes().catch(noteFailure),
   ]);
-  await reopenClusters(run, hostProject, watch, rules ?? [], survey);
+  await reopenClusters(run, hostProject, watch, [...(rules?.values() ?? [])], survey);
 
   // Separate queues, so that slow teardowns do not keep a new cluster waiting for its rules.
-  const clusters = watch.clusters();
+  const clusters = watch.clusters().filter(({ value }) => !isQuiet(run, value, hostProject, rules));
   const isEnding = ({ value }: StoredCluster): boolean => inTeardown(value).length > 0;
   await allFinished([
     reconcileAll(
@@ -131,7 +132,7 @@ export async function sweepOnce(run: Run, hostProject: string): Promise<boolean>
   else
     log("sweep-completed", {
       hostProject,
-      clusters: clusters.length,
+      clusters: watch.clusters().length,
       routes: survey?.routes.length,
       deleted,
       durationMs: clock.now() - startedAt,

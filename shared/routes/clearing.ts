@@ -26,7 +26,8 @@ export interface RouteClearing {
 export function createClearing(run: Run, hostProject: string): RouteClearing {
   const { clock, log, settings } = run;
   // A queue of our own keeps a long backlog from standing ahead of firewall changes in the project's.
-  const limit = pLimit(settings.concurrency);
+  // It admits twice as many as can run, so that no operation waits for the last one's audit entry.
+  const limit = pLimit(settings.concurrency * 2);
   const attempts = new Map<string, Promise<void>>();
   const obstacles = new Map<string, Obstacle>();
   const reserved = new Set<string>();

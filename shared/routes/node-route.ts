@@ -1,6 +1,6 @@
 import type { Route } from "../compute/api.js";
 import { messageOf } from "../errors.js";
-import { canonicalNetwork, type InstanceRef, parseInstance, parseNetwork } from "../gce/links.js";
+import { type InstanceRef, networkPath, parseInstance, parseNetwork } from "../gce/links.js";
 import { RESOURCE_NAME } from "../gce/names.js";
 import { parseRange, type Range } from "../gce/ranges.js";
 
@@ -30,13 +30,24 @@ export function routePath({ hostProject, name }: Pick<NodeRoute, "hostProject" |
   return `projects/${hostProject}/global/routes/${name}`;
 }
 
+type Place = Pick<NodeRoute, "hostProject" | "network">;
+
+/** A listing names the same few networks again and again, so the last answer is kept and its strings shared. */
+let lastPlace: (Place & { link: string; listedIn: string | undefined }) | undefined;
+
+function placeOf(link: string, listedIn: string | undefined): Place {
+  if (lastPlace?.link === link && lastPlace.listedIn === listedIn) return lastPlace;
+  const parsed = parseNetwork(link, listedIn);
+  if (!parsed) throw new Error("network: is not a network's URL");
+  lastPlace = { link, listedIn, hostProject: listedIn ?? parsed.project, network: networkPath(parsed) };
+  return lastPlace;
+}
+
 function parseNodeRoute(route: Route, listedIn: string | undefined): NodeRoute {
   const { id, name = "", destRange = "", nextHopInstance = "" } = route;
   if (!RESOURCE_NAME.test(name)) throw new Error("name: is not a route's name");
   if (typeof id !== "string" || !/^\d{1,20}$/.test(id)) throw new Error("id: is not a whole number");
-  const hostProject = listedIn ?? parseNetwork(route.network ?? "")?.project;
-  const network = canonicalNetwork(route.network, hostProject);
-  if (!hostProject || !network) throw new Error("network: is not a network's URL");
+  const { hostProject, network } = placeOf(route.network ?? "", listedIn);
   const instance = parseInstance(nextHopInstance, hostProject);
   if (!instance) throw new Error("nextHopInstance: is not an instance's URL");
   const codes = (route.warnings ?? []).map((warning) => warning.code);

@@ -19,7 +19,7 @@ export interface RouteNotes {
   /** A field given as undefined is cleared. */
   amend(routeId: string, fields: RouteNote): void;
   forgetAllBut(routeIds: Set<string>): void;
-  /** Writes only the documents that have changed. */
+  /** Writes only the documents that have changed. It waits for earlier saves, and fails if one of them did. */
   save(): Promise<void>;
 }
 
@@ -64,6 +64,7 @@ export async function loadRouteNotes(store: DocumentStore, hostProject: string):
     for (const [routeId, note] of decode(data)) notes.set(routeId, note);
   }
   let unsaved = new Map<string, RouteNote>();
+  let saving = Promise.resolve();
 
   function amend(routeId: string, fields: RouteNote): void {
     const before = notes.get(routeId) ?? {};
@@ -92,7 +93,10 @@ export async function loadRouteNotes(store: DocumentStore, hostProject: string):
     save() {
       const byShard = groupBy(unsaved, ([routeId]) => [`${hostProject}_${BigInt(routeId) % SHARDS}`]);
       unsaved = new Map();
-      return allFinished([...byShard].map(([id, amendments]) => saveShard(id, amendments)));
+      saving = saving.then(() =>
+        allFinished([...byShard].map(([id, amendments]) => saveShard(id, amendments))),
+      );
+      return saving;
     },
   };
 }

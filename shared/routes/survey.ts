@@ -52,7 +52,8 @@ export async function surveyRoutes(run: Run, hostProject: string): Promise<Route
   for (const { id } of newlyDead) notes.amend(id, { deadSince: now });
   for (const { id, dead } of nodeRoutes)
     if (!dead && notes.get(id)) notes.amend(id, { deadSince: undefined });
-  await notes.save();
+  // Work need not wait for this. Every user of a survey saves again when it is done, and then hears of a failure.
+  notes.save().catch(() => undefined);
 
   const policy = { now, graceMs: settings.graceSeconds * 1000, unowned: settings.unownedRoutes };
   const judge: RouteSurvey["judge"] = (route, fleet) =>

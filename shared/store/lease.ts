@@ -39,9 +39,9 @@ export async function takeLease<T extends Leasable>(
   });
   const isOurs = (value: T): boolean => value.lease?.holder === holder;
 
-  const taken = await slot.swap(renewed(wanted.value), wanted.version);
-  if (!taken) return undefined;
-  let known = taken;
+  // A write whose reply was lost is sent again, and then seems to lose the race to itself.
+  let known = (await slot.swap(renewed(wanted.value), wanted.version)) ?? (await slot.read());
+  if (!isOurs(known.value)) return undefined;
   let writes: Promise<unknown> = Promise.resolve();
   let cancelRenewal: (() => void) | undefined;
 

@@ -1,8 +1,8 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
 import { fileURLToPath } from "node:url";
 import { type Backends, creation, startBackends } from "../functions/backends.js";
 import { DEPLOYED, startFunction } from "../support/function-process.js";
+import { peakMemoryMb } from "./memory.js";
 
 const PLAIN = fileURLToPath(new URL("plain-function", import.meta.url));
 
@@ -28,8 +28,7 @@ async function measure(backends: Backends, folder: string, cluster: string): Pro
     const status = await served.push(creation(cluster));
     const ms = performance.now() - began;
     assert.deepEqual([status, backends.rulesOf(cluster).length], [204, 2], served.output());
-    const peakKb = /VmHWM:\s*(\d+)/.exec(readFileSync(`/proc/${served.pid}/status`, "utf8"))?.[1];
-    return { ms, peakMb: Number(peakKb) / 1024 };
+    return { ms, peakMb: peakMemoryMb(served.pid) };
   } finally {
     await served.stop();
   }

@@ -207,3 +207,17 @@ it("leaves alone a cluster whose project is no longer allowed", async () => {
     { reason: "project-not-allowed" },
   ]);
 });
+
+it("finishes at once when every write to the store seems to lose the race to itself", async () => {
+  const world = createWorld();
+  const { swap } = world.store;
+  const seen = new Set<string>();
+  world.store.swap = async (...args) => {
+    const written = await swap(...args);
+    const content = JSON.stringify(args[2]);
+    return seen.has(content) ? written : void seen.add(content);
+  };
+  await world.create();
+  expect(await world.cluster()).toMatchObject({ phase: "ready", pendingInserts: [] });
+  expect(world.cloud.writes()).toHaveLength(2);
+});

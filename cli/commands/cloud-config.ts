@@ -57,7 +57,7 @@ async function printConfig(name: string | undefined, options: Options): Promise<
 
 export function command(): Command {
   return new Command("cloud-config")
-    .summary("write a cluster's cloud-config")
+    .summary("Write a cluster's cloud-config")
     .description(
       "Print the cloud-config of a registered cluster, or of a Kubermatic Cluster on GCP, AWS, Azure, OpenStack or vSphere.",
     )

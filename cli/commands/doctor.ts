@@ -39,7 +39,7 @@ function show(checks: Check[]): void {
 
 export function command(): Command {
   return new Command("doctor")
-    .summary("check settings, APIs and permissions")
+    .summary("Check settings, APIs and permissions")
     .description(
       "Checks the settings, the topics, Firestore, and each project's credentials and permissions, " +
         "as the identity that runs it. Changes nothing. Exits 1 if a check fails.",

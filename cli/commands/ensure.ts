@@ -126,7 +126,7 @@ function nodeFile(flags: string, what: string, others: string[]): Option {
 
 export function command(): Command {
   return new Command("ensure")
-    .summary("prepare control-plane manifests and node files for Google Cloud")
+    .summary("Prepare control-plane manifests and node files for Google Cloud")
     .description(
       "Give control-plane Deployments, or one node file, what that Kubernetes version needs on Google Cloud. Prints the whole input with the changes made, and writes to no file.",
     )

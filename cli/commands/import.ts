@@ -80,7 +80,7 @@ function show(report: ImportReport, { json, dryRun, sync }: Flags): void {
 
 export function command(): Command {
   return new Command("import")
-    .summary("register clusters that already exist")
+    .summary("Register clusters that already exist")
     .description(
       "Register clusters that already exist, from Kubermatic, Cluster API, kOps or Gardener objects, or from cluster-created events. It is safe to repeat.",
     )

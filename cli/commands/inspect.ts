@@ -36,7 +36,7 @@ async function inspect(options: Options): Promise<void> {
 
 export function command(): Command {
   return new Command("inspect")
-    .summary("show what a Kubermatic control plane is built from")
+    .summary("Show what a Kubermatic control plane is built from")
     .description(
       "Show the authorities, addresses, images and labels that a Kubermatic control plane is built from, and why any value is not available. Private keys are never shown.",
     )

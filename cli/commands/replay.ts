@@ -59,7 +59,7 @@ function show(messages: Replayed[], { subscription, dryRun }: Options): void {
 
 export function command(): Command {
   return new Command("replay")
-    .summary("publish dead-lettered messages again")
+    .summary("Publish dead-lettered messages again")
     .description(
       "Publishes each dead-lettered message to the topic it came from, and only then removes it. " +
         "An event keeps its original time, so it cannot undo a later one. Exits 1 if any had to be kept.",

@@ -14,7 +14,7 @@ const WATCHABLE: Partial<Behaviour> = {
   logRequests: false,
 };
 
-/** Each project gets two networks with their internet routes, and the subnetwork `nodes` in `vpc-a`. */
+/** Each project gets two networks with their internet routes and a subnetwork each. `default` is in auto mode, as Google's is. */
 export function startingCloud(
   clock: Clock,
   projects: string[],
@@ -23,7 +23,10 @@ export function startingCloud(
   const simulator = new ComputeSimulator(clock, { ...WATCHABLE, ...behaviour });
   for (const project of projects) {
     simulator.addProject(project, NETWORKS);
-    simulator.addSubnetwork({ project, region: regionOfZone(DEFAULT_ZONE), name: "nodes", network: "vpc-a" });
+    const region = regionOfZone(DEFAULT_ZONE);
+    simulator.addNetwork(project, "default", { autoCreateSubnetworks: true });
+    simulator.addSubnetwork({ project, region, name: "default", ipCidrRange: "10.132.0.0/20" });
+    simulator.addSubnetwork({ project, region, name: "nodes", network: "vpc-a" });
     for (const network of NETWORKS) {
       simulator.addRoute(project, {
         name: `default-route-${network}`,

@@ -48,8 +48,11 @@ function wins(record: ClusterRecord, creation: Creation): boolean {
 }
 
 function changed(record: ClusterRecord, now: number): Decision {
-  const heldUpdate = record.heldUpdate && wins(record, record.heldUpdate) ? record.heldUpdate : undefined;
-  return { record: revise({ ...record, heldUpdate }, now) };
+  const { heldUpdate } = record;
+  if (!heldUpdate || wins(record, heldUpdate)) return { record: revise(record, now) };
+  // A held update that has been overtaken is a late creation like any other.
+  const without = { ...record, heldUpdate: undefined };
+  return { record: revise(learnFromLoser(without, heldUpdate, now) ?? without, now) };
 }
 
 function asPredecessor(incarnation: Incarnation, spec: ClusterSpec, now: number): DescribedIncarnation {

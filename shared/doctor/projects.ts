@@ -65,6 +65,14 @@ async function checkPermissions(
   if (missing.length === 0)
     return passed(check, `has all ${needed.length}${settings.dryRun ? " that a dry run needs" : ""}`);
   const message = `lacks ${missing.join(", ")}`;
+  const onlyReads = granted.toSorted().join() === READ_ONLY_PERMISSIONS.toSorted().join();
+  if (onlyReads && settings.projects.length > 1) {
+    return warning(
+      check,
+      message,
+      `That is enough for a Shared VPC's service project. Otherwise: ${grantRole(project)}`,
+    );
+  }
   return missing.every((permission) => DISPENSABLE.test(permission))
     ? warning(
         check,

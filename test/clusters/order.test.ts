@@ -81,6 +81,13 @@ describe("whatever the order, and however often each is delivered", () => {
   });
 });
 
+it("does not let a creation whose uid is already deleted replace a live cluster", async () => {
+  const world = createWorld();
+  for (const [name, event] of [created(1, { uid: "a" }), deleted(3, { uid: "b" }), created(2, { uid: "b" })])
+    await world.send(name, event);
+  expect([(await world.cluster()).phase, world.ruleNames().length]).toEqual(["ready", 2]);
+});
+
 it("takes the later publication of two specs with one time", async () => {
   const world = createWorld();
   await world.send(...created(1));
@@ -200,6 +207,21 @@ describe("a cluster given by its subnetwork", () => {
     expect(rulesByNetwork(world)).toEqual(["vpc-a icmp", "vpc-a self"]);
     expect(await world.cluster()).toMatchObject({ phase: "ready", blockers: [] });
     expect(await world.documents("rejected")).toHaveLength(1);
+  });
+
+  it("has the pod ranges of an unchecked update cleaned up too, when it is deleted meanwhile", async () => {
+    const world = withSubnetworks();
+    await world.create({ ...shop, podCidrs: ["10.8.0.0/16"] });
+    const mend = world.cloud.inject(unreadable);
+    await world.create(bySubnetwork);
+    mend();
+    world.addDeadRoute();
+    await world.delete();
+    expect([(await world.cluster()).phase, world.routeNames(), world.ruleNames()]).toEqual([
+      "deleted",
+      [],
+      [],
+    ]);
   });
 
   it("is deleted, once its subnetwork has vanished, only if no route could be its own", async () => {

@@ -32,6 +32,13 @@ describe("a project's checks", () => {
 
   it.each([
     ["fail with read access alone", READS, {}, "failed", /lacks .*compute\.routes\.delete/],
+    [
+      "warn of read access alone beside other projects",
+      READS,
+      { CLUSTERWAKE_PROJECTS: "host,ops" },
+      "warning",
+      /lacks .*compute\.routes\.delete/,
+    ],
     ["pass with read access in a dry run", READS, { CLUSTERWAKE_DRY_RUN: "true" }, "passed", /dry run/],
     [
       "warn when only an administrator may change rules",

@@ -1,0 +1,64 @@
+import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { expect, it } from "vitest";
+import { validateClusterCreated } from "../shared/events/validate.js";
+import { SETTING_NAMES } from "../shared/runtime/settings.js";
+import { clusterwake } from "./support/cli.js";
+
+const read = (path: string) => readFileSync(path, "utf8");
+const docs = readdirSync("docs").map((file) => `docs/${file}`);
+const prose = (path: string) => read(path).replace(/^```[\s\S]*?^```/gm, "");
+const unmentioned = (page: string, words: readonly string[]) =>
+  words.filter((word) => !new RegExp(`\`${word}[\` ]`).test(read(page)));
+
+function anchorsOf(path: string) {
+  return [...prose(path).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
+  );
+}
+
+it.each(["README.md", ...docs])("%s links only to files and headings that exist", (page) => {
+  const broken = [...prose(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]*))?\)/g)].filter(
+    ([, file, anchor]) => {
+      const target = file ? join(dirname(page), file) : page;
+      return !existsSync(target) || (anchor && !anchorsOf(target).includes(anchor));
+    },
+  );
+  expect(broken.map(([link]) => link)).toEqual([]);
+});
+
+it("lists every page in the README", () => {
+  expect(docs.filter((page) => !read("README.md").includes(`(${page})`))).toEqual([]);
+});
+
+it("describes every setting", () => {
+  expect(unmentioned("docs/settings.md", SETTING_NAMES)).toEqual([]);
+});
+
+it("describes every event field, with an example that is valid", () => {
+  const { firewall, ...fields } = JSON.parse(read("schemas/cluster-created.schema.json")).properties;
+  const names = [
+    ...Object.keys(fields),
+    ...Object.keys(firewall.properties).map((field) => `firewall.${field}`),
+  ];
+  expect(unmentioned("docs/events.md", names)).toEqual([]);
+  expect(validateClusterCreated(JSON.parse(/```json\n(.*?)```/s.exec(read("docs/events.md"))[1])).name).toBe(
+    "shop",
+  );
+});
+
+it("describes every command", async () => {
+  const commands = [...(await clusterwake(["--help"])).stdout.matchAll(/^ {2}([a-z][-a-z]+) /gm)].map(
+    ([, name]) => name,
+  );
+  expect(commands).toContain("publish");
+  expect(unmentioned("docs/cli.md", commands)).toEqual(["help"]);
+});
+
+it("shows the real output of the README's plan", async () => {
+  const [, command, shown] = /```console\n\$ npx clusterwake (.*?)\n(.*?)```/s.exec(read("README.md"));
+  expect((await clusterwake(command.split(" "))).stdout).toBe(shown);
+});

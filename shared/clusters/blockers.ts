@@ -60,7 +60,7 @@ export function obstacleOf({ reason, message }: ComputeError): Obstacle {
 }
 
 export function sameBlocker(one: Finding, other: Finding): boolean {
-  return one.resource === other.resource && one.reason === other.reason;
+  return one.resource === other.resource && one.reason === other.reason && one.remedy === other.remedy;
 }
 
 /** A blocker keeps its `since` while its resource stays blocked, even if the reason changes. */

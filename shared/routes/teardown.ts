@@ -76,13 +76,14 @@ async function obstacleFor(
   const vmName = route.instance.name;
   if (route.dead) {
     const { verdict, reason } = survey.judge(route, fleet);
+    const withheld = hold && { ...hold, message: `Would delete this route: ${reason}. ${hold.message}` };
     const untried: Obstacle = {
       reason: "not-converged",
       message: "The route is still listed; the next sweep tries again.",
     };
     return (
       clearing.obstacleFor(route) ??
-      (verdict === "delete" ? (hold ?? untried) : { reason: "grace-period", message: reason })
+      (verdict === "delete" ? (withheld ?? untried) : { reason: "grace-period", message: reason })
     );
   }
   const vm = await survey.vmOf(route, fleet);

@@ -26,6 +26,13 @@ it("sends its calls to the host project, and gives the administrator a command w
   expect(new Set(world.cloud.requests.map(({ project }) => project))).toEqual(new Set([HOST]));
 });
 
+it("logs the new command when the spec changes under a standing refusal", async () => {
+  const world = sharedVpc();
+  await world.create(onSharedVpc);
+  await world.create({ ...onSharedVpc, firewall: { icmpSourceRanges: ["10.0.0.0/8"] } });
+  expect(world.logged("blocker-raised").at(-1)?.remedy).toContain("--source-ranges=10.0.0.0/8");
+});
+
 it("does not fill the audit trail with one refusal", async () => {
   const world = sharedVpc();
   await world.create(onSharedVpc);

@@ -26,6 +26,17 @@ describe.each(["paused", "dry-run"] as const)("%s", (reason) => {
     expect([world.ruleNames().length, world.routeNames().length]).toEqual([2, 0]);
   });
 
+  it("says which routes a teardown would delete", async () => {
+    const world = createWorld();
+    await holds[reason](world, true);
+    const route = world.addDeadRoute();
+    await world.delete(shop);
+    expect(world.routeNames()).toEqual([route]);
+    expect((await world.cluster()).blockers).toMatchObject([
+      { reason, message: expect.stringContaining("Would delete this route") },
+    ]);
+  });
+
   it("releases no finalizer, even when nothing is left", async () => {
     const world = createWorld();
     await world.create();

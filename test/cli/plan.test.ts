@@ -1,0 +1,245 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { copyFileSync, existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { afterEach, beforeEach, describe, expect, it, onTestFinished, vi } from "vitest";
+import { serveCompute } from "../../local/compute/server.js";
+import { ComputeSimulator } from "../../local/compute/simulator.js";
+import { findOnPath } from "../../local/emulators/find.js";
+import { serveOnLoopback } from "../../local/loopback/server.js";
+import { planRoutes } from "../../shared/index.js";
+import { systemClock } from "../../shared/runtime/clock.js";
+import { deadRoute, NO_GOOGLE_CLIENT, PROJECT } from "../planning/samples.js";
+import { CLI, cleanEnvironment, clusterwake } from "../support/cli.js";
+import { gcloudMissing, runGcloud } from "../support/gcloud.js";
+import { testStack } from "../support/stack.js";
+
+const SAMPLE = ["plan", "--routes", "routes.json", "--clusters", "clusters.yaml"];
+let cwd: string;
+const read = (file: string) => readFileSync(join(cwd, file), "utf8");
+const auditLines = () => read("clusterwake-audit.jsonl").trimEnd().split("\n");
+
+beforeEach(() => {
+  cwd = mkdtempSync(join(tmpdir(), "clusterwake-plan-"));
+  for (const file of ["routes.json", "clusters.yaml"]) copyFileSync(`examples/plan/${file}`, join(cwd, file));
+});
+afterEach(() => rmSync(cwd, { recursive: true }));
+
+/** Compute alone, with no Firestore, and a plan.json that deletes its dead routes. */
+async function computeWith(dead: number) {
+  const cloud = new ComputeSimulator(systemClock, { operationMs: 10, warningLagMs: 0 });
+  cloud.addProject(PROJECT, ["vpc-a"]);
+  for (let index = 0; index < dead; index++)
+    cloud.addNodeRoute({
+      project: PROJECT,
+      network: "vpc-a",
+      name: `vm-${index}`,
+      destRange: `10.0.${index}.0/24`,
+    });
+  writeFileSync(
+    join(cwd, "plan.json"),
+    JSON.stringify(planRoutes(cloud.routes(PROJECT), { unowned: "delete" })),
+  );
+  const { host, close } = await serveCompute(cloud);
+  onTestFinished(close);
+  const env = { COMPUTE_EMULATOR_HOST: host };
+  const cli = (args: string, extra = {}) => clusterwake(args.split(" "), { cwd, env: { ...env, ...extra } });
+  return { cloud, host, env, cli };
+}
+
+function started(program: string, args: string[], env: Record<string, string>) {
+  const child = spawn(program, args, { cwd, env: cleanEnvironment(env) });
+  onTestFinished(() => void child.kill("SIGKILL"));
+  let output = "";
+  for (const stream of [child.stdout, child.stderr]) {
+    stream.on("data", (text) => {
+      output += text;
+    });
+  }
+  const shows = (text: string) => vi.waitFor(() => expect(output).toContain(text), { timeout: 100_000 });
+  return { child, shows, status: once(child, "close").then(([status]) => status) };
+}
+
+describe("clusterwake plan, offline", () => {
+  it("sums up the sample with no Google client, whatever the settings", async () => {
+    const env = { ...NO_GOOGLE_CLIENT, CLUSTERWAKE_MAX_DELETES: "many" };
+    const { status, stdout, stderr } = await clusterwake(SAMPLE, { cwd, env });
+    expect([status, stderr]).toEqual([0, ""]);
+    expect(stdout).toMatch(/^acme-prod\/vpc-a +2 +0 +3 +1 +1 +1$/m);
+    expect(stdout).toMatch(/^acme-prod\/shop +2 +0 +2 +1 +0$/m);
+    expect(stdout).toMatch(/172\.25\.3\.0\/24 .*NEXT_HOP_NOT_RUNNING/);
+    expect(stdout).toContain("2 routes would be deleted");
+  });
+
+  it("is held to that by a guard which a live plan trips", async () => {
+    const { cli } = await computeWith(0);
+    expect((await cli(`plan --project ${PROJECT}`, NO_GOOGLE_CLIENT)).stderr).toContain(
+      "a Google client was loaded",
+    );
+  });
+
+  it("saves only what a narrowed plan shows, as --json prints it", async () => {
+    const { stdout } = await clusterwake([...SAMPLE, "--node", "shop-w2", "--out", "p.json", "--json"], {
+      cwd,
+    });
+    expect(read("p.json")).toBe(stdout);
+    expect(JSON.parse(stdout)).toMatchObject({
+      filters: ["node shop-w2"],
+      routes: [{ destRange: "172.25.1.0/24" }],
+    });
+  });
+
+  it("warns of a missing page and of a broken route, whose name cannot drive the terminal", async () => {
+    const input = JSON.stringify({
+      items: [deadRoute(1), { ...deadRoute(2), name: "\x1b[2J" }],
+      nextPageToken: "t",
+    });
+    const { status, stdout, stderr } = await clusterwake(["plan", "--routes", "-"], { input });
+    expect([status, stdout]).toEqual([0, expect.stringContaining("1 route could not be parsed")]);
+    expect(stderr).toMatch(/nextPageToken.*\n.*items\[1\]: skipped \\u001b\[2J: name:/);
+  });
+
+  it.each([
+    ["to overwrite its input", [...SAMPLE, "--out", "./routes.json"], "already uses"],
+    ["an empty file of clusters", [...SAMPLE, "--clusters", "-"], "is empty"],
+    ["to guess what to plan", ["plan"], "--project PROJECT"],
+  ])("refuses %s", async (_, args, message) => {
+    expect(await clusterwake(args, { cwd })).toMatchObject({
+      status: 2,
+      stderr: expect.stringContaining(message),
+    });
+  });
+
+  it.skipIf(gcloudMissing("planning from gcloud's own output"))(
+    "reads gcloud's own YAML, and refuses its table",
+    async () => {
+      const { host, cli } = await computeWith(2);
+      const list = `gcloud compute routes list --project ${PROJECT}`;
+      await runGcloud(host, `cd ${cwd} && ${list} --format=yaml > r.yaml && ${list} > r.txt`);
+      const { stdout } = await cli("plan --routes r.yaml --unowned delete --json");
+      expect(JSON.parse(stdout).routes).toEqual(JSON.parse(read("plan.json")).routes);
+      expect(await cli("plan --routes r.txt")).toMatchObject({
+        status: 2,
+        stderr: expect.stringContaining("A table"),
+      });
+    },
+  );
+});
+
+describe("clusterwake plan and apply, with Compute alone", () => {
+  it("clear a backlog in batches, with each audit line on disk before its deletion", async () => {
+    const { cloud, cli } = await computeWith(3);
+    const planned = await cli(`plan --project ${PROJECT} --unowned delete --out live.json`);
+    expect(planned.stdout).toContain("Route quota of acme-dev: 3 of 250 used; this plan frees 3, leaving 0.");
+    expect((await cli("apply live.json")).status).toBe(2);
+    expect([cloud.writes(), existsSync(join(cwd, "clusterwake-audit.jsonl"))]).toEqual([[], false]);
+
+    writeFileSync(join(cwd, "clusterwake-audit.jsonl"), '{"cut short');
+    const unaudited = ({ name = "" }) => !auditLines().some((line) => line.includes(name));
+    cloud.inject({ method: "routes.delete", when: unaudited, fail: { status: 400, reason: "invalid" } });
+    const first = await cli("apply live.json --yes --limit 2");
+    expect(first).toMatchObject({
+      status: 0,
+      stdout: expect.stringContaining("2 deleted, 1 skipped, 0 failed. Run the same"),
+    });
+    const second = await cli("apply live.json --yes --limit 2 --json");
+    expect(JSON.parse(second.stdout)).toMatchObject({ deleted: 1, skipped: 2, failed: 0 });
+    expect(cloud.routes(PROJECT)).toEqual([]);
+    expect(
+      auditLines()
+        .slice(-2)
+        .map((line) => JSON.parse(line)),
+    ).toMatchObject([
+      { formatVersion: 1, outcome: "attempted", before: { description: "k8s-node-route" } },
+      { outcome: "done", evidence: { instanceStatus: 404 } },
+    ]);
+    expect(auditLines()[0]).toBe('{"cut short');
+  });
+
+  it("stop at a Firestore that does not answer, until told to go without it", async () => {
+    const { cloud, cli } = await computeWith(1);
+    const notFirestore = await serveOnLoopback((_, response) => void response.writeHead(503).end());
+    onTestFinished(notFirestore.close);
+    const env = { FIRESTORE_EMULATOR_HOST: notFirestore.host };
+    expect(await cli("apply plan.json --yes", env)).toMatchObject({
+      status: 1,
+      stderr: expect.stringContaining("--without-firestore"),
+    });
+    expect(cloud.routes(PROJECT)).toHaveLength(1);
+    expect((await cli("apply plan.json --yes --without-firestore", env)).status).toBe(0);
+    expect(cloud.routes(PROJECT)).toEqual([]);
+  });
+
+  it("give an account after Ctrl-C, having finished the deletion under way", async () => {
+    const { cloud, env } = await computeWith(3);
+    let release = () => {};
+    const released = new Promise<void>((resolve) => {
+      release = resolve;
+    });
+    const handle = cloud.handle.bind(cloud);
+    const run = started(process.execPath, [CLI, "apply", "plan.json", "--yes"], {
+      ...env,
+      CLUSTERWAKE_CONCURRENCY: "1",
+    });
+    cloud.handle = async (request) => {
+      if (request.method === "routes.delete" && run.child.kill("SIGINT")) await released;
+      return handle(request);
+    };
+    await run.shows("Interrupted");
+    release();
+    expect(await run.status).toBe(1);
+    await run.shows("1 deleted, 2 skipped, 0 failed");
+    expect(cloud.routes(PROJECT)).toHaveLength(2);
+  });
+
+  const noTerminal = process.platform !== "linux" || !findOnPath("script");
+  if (noTerminal) process.stderr.write("Skipping apply on a terminal: it needs Linux's script command\n");
+  it.skipIf(noTerminal).each([
+    ["yes\n", 0, "100%  1 deleted"],
+    ["y\n", 1, "not confirmed"],
+    ["\x03", 1, "not confirmed"],
+  ])("ask on a terminal, and take %j", async (answer, left, shown) => {
+    const { cloud, env } = await computeWith(1);
+    const run = started("script", ["-qec", 'exec "$NODE" "$CLI" apply plan.json', "/dev/null"], {
+      ...env,
+      NODE: process.execPath,
+      CLI,
+    });
+    await run.shows('Type "yes"');
+    run.child.stdin.write(answer);
+    await run.status;
+    await run.shows(shown);
+    expect(cloud.routes(PROJECT)).toHaveLength(left);
+  });
+});
+
+describe("clusterwake plan and apply, on the local stack", () => {
+  it("use the registered clusters, honour a pause, and audit in Firestore", async () => {
+    const stack = await testStack();
+    onTestFinished(stack.close);
+    const cli = (args: string, input?: string) => stack.cli(args.split(" "), { cwd, input });
+    const cluster = { name: "shop", project: "acme-prod", podCidrs: ["172.25.0.0/16"] };
+    await cli("import -f - --mode cleanup-only", JSON.stringify(cluster));
+    await vi.waitFor(() => expect(stack.handled.clusterCreated).toBe(1), { timeout: 100_000 });
+    const { name } = stack.simulator.addNodeRoute({
+      project: "acme-prod",
+      name: "vm",
+      destRange: "172.25.1.0/24",
+    });
+
+    const plan = (await cli("plan --json")).stdout;
+    await stack.services.store.put("controls", "pause", { reason: "freeze" });
+    expect(await cli("apply - --yes", plan)).toMatchObject({
+      status: 1,
+      stdout: expect.stringContaining("freeze"),
+    });
+    await stack.services.store.remove("controls", "pause");
+    expect((await cli("apply - --yes", plan)).status).toBe(0);
+    expect(stack.simulator.route("acme-prod", name)).toBeUndefined();
+    expect(await stack.services.store.query({ collection: "audit", limit: 9 })).toMatchObject([
+      { data: { action: "delete-route", outcome: "done", clusters: ["acme-prod/shop"] } },
+    ]);
+    expect(existsSync(join(cwd, "clusterwake-audit.jsonl"))).toBe(false);
+  });
+});

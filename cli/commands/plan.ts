@@ -7,7 +7,7 @@ import { type Filters, narrowing } from "../../shared/planning/narrow.js";
 import { assemblePlan, type Findings, type Plan } from "../../shared/planning/plan.js";
 import { findOffline } from "../../shared/planning/plan-routes.js";
 import { EXPORT_COMMAND, type RouteExport, readRouteExport } from "../../shared/planning/route-export.js";
-import { planText } from "../../shared/planning/saved-plan.js";
+import { planPieces } from "../../shared/planning/saved-plan.js";
 import { list } from "../arguments.js";
 import { inputName, loadDocuments, loadText, repeated } from "../input.js";
 import { examples, note, print, progress } from "../output.js";
@@ -99,9 +99,9 @@ async function plan(options: Options): Promise<void> {
   // Whoever asks for a route, a node or a verdict wants to see it, whatever it is.
   const all = Boolean(options.all ?? options.route ?? options.node ?? options.verdict);
   for (const caution of cautions(result, options.all ?? false)) note(`warning: ${caution}`);
-  if (out) await save("--out", out, `${planText(result)}\n`);
+  if (out) await save("--out", out, planPieces(result));
   if (html) await save("--html", html, planPage(result));
-  print(options.json ? planText(result) : describePlan(result, all));
+  for (const piece of options.json ? planPieces(result) : [describePlan(result, all)]) print(piece);
   if (html) note(`Wrote ${html} for a reviewer.`);
   if (out) note(`Saved ${out}. Once it is reviewed, give it to clusterwake apply.`);
 }

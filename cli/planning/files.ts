@@ -26,9 +26,13 @@ export function checkOutputs(outputs: Record<string, string | undefined>, inputs
   }
 }
 
-export async function save(flag: string, path: string, text: string): Promise<void> {
+function* withLineEnds(pieces: Iterable<string>): Generator<string> {
+  for (const piece of pieces) yield `${piece}\n`;
+}
+
+export async function save(flag: string, path: string, pieces: Iterable<string>): Promise<void> {
   try {
-    await writeFile(path, text);
+    await writeFile(path, withLineEnds(pieces));
   } catch (error) {
     throw new InputError(`${flag}: ${path} cannot be written: ${messageOf(error)}`);
   }

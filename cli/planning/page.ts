@@ -1,5 +1,12 @@
 import { createHash } from "node:crypto";
-import { claimantsOf, type Plan, type Tally, UNKNOWN_NETWORK } from "../../shared/planning/plan.js";
+import {
+  claimantsOf,
+  type Plan,
+  type PlannedRoute,
+  type Tally,
+  UNKNOWN_NETWORK,
+} from "../../shared/planning/plan.js";
+import { memberLines } from "../../shared/planning/saved-plan.js";
 import { VERDICTS, type Verdict } from "../../shared/routes/verdict.js";
 import { count, printable } from "../output.js";
 import { cautions, headline, MEANINGS, number, quotaLines, shortNetwork } from "./describe-plan.js";
@@ -55,33 +62,31 @@ function chart(id: string, title: string, tallies: Tally[]): string {
   return `<section id="${id}"><h2>${title}</h2>${cut}<ul class="chart" tabindex="0">${rows}</ul></section>`;
 }
 
-/** The table's rows, most urgent first, in the order of the fields that the page's script reads. */
-function tableData({ routes }: Plan): string {
-  const rows = SHOWN.flatMap((verdict) => routes.filter((route) => route.verdict === verdict)).map((route) =>
-    [
-      route.verdict,
-      shortNetwork(route.network ?? UNKNOWN_NETWORK),
-      route.name,
-      route.id ?? "",
-      route.destRange ?? "",
-      route.reason,
-      route.instance?.replace(/^projects\/|zones\/|instances\//g, "") ?? "",
-      route.clusters?.length ? claimantsOf(route) : "",
-    ].map(printable),
-  );
+/** In the order of the fields that the page's script reads. */
+function tableRow(route: PlannedRoute): string {
+  const fields = [
+    route.verdict,
+    shortNetwork(route.network ?? UNKNOWN_NETWORK),
+    route.name,
+    route.id ?? "",
+    route.destRange ?? "",
+    route.reason,
+    route.instance?.replace(/^projects\/|zones\/|instances\//g, "") ?? "",
+    route.clusters?.length ? claimantsOf(route) : "",
+  ];
   // With no "<" in it, no text can end the element or open a comment.
-  return JSON.stringify(rows).replaceAll("<", "\\u003c");
+  return JSON.stringify(fields.map(printable)).replaceAll("<", "\\u003c");
 }
 
 /** One file that loads nothing, and whose policy lets only its own script and style run. */
-export function planPage(plan: Plan): string {
+export function* planPage(plan: Plan): Generator<string> {
   const { summary, createdAt } = plan;
   const policy = `default-src 'none'; script-src ${hashSource(PAGE_SCRIPT)}; style-src ${hashSource(PAGE_STYLE)}; base-uri 'none'; form-action 'none'`;
   const warnings = each(cautions(plan, false), (text) => `<li>${escaped(text)}</li>`);
   const networks = summary.networks.map(({ name }) => escaped(shortNetwork(name))).sort();
   const tile = (verdict: Verdict): string =>
     `<button type="button" class="${verdict}" value="${verdict}" aria-pressed="false"><span class="verdict">${verdict}</span><b>${number(summary.verdicts[verdict])}</b><small>${escaped(MEANINGS[verdict])}</small></button>`;
-  return `<!doctype html>
+  yield `<!doctype html>
 <html lang="en">
 <head>
 <meta charset="utf-8">
@@ -118,9 +123,13 @@ ${chart("clusters", "Node routes by claiming cluster", summary.clusters)}
 </table></div>
 </section>
 </main>
-<script id="data" type="application/json">${tableData(plan)}</script>
+<script id="data" type="application/json">[`;
+  const mostUrgentFirst = SHOWN.flatMap((verdict) =>
+    plan.routes.filter((route) => route.verdict === verdict),
+  );
+  yield* memberLines(mostUrgentFirst, tableRow);
+  yield `]</script>
 <script>${PAGE_SCRIPT}</script>
 </body>
-</html>
-`;
+</html>`;
 }

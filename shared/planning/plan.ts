@@ -78,7 +78,7 @@ export interface Findings
   quotas: RouteQuota[];
 }
 
-export const NO_CLUSTER = "(none)";
+const NO_CLUSTER = "(none)";
 export const UNKNOWN_NETWORK = "(unknown)";
 
 export function claimantsOf({ clusters = [], moreClusters }: PlannedRoute): string {

@@ -22,7 +22,7 @@ export function skipped(reason: Result["reason"], message: string): Ending {
   return { outcome: "skipped", reason, message };
 }
 
-export const GONE: Ending = skipped("gone", "It is already gone.");
+export const GONE: Ending = skipped("gone", "Deleted before this run got there.");
 
 interface Listed {
   id: string | undefined;

@@ -3,6 +3,7 @@ import { InputError } from "../errors.js";
 import { PROJECT_ID, RESOURCE_NAME } from "../gce/names.js";
 import { isObject, type Located } from "../input/read-documents.js";
 import { VERDICTS } from "../routes/verdict.js";
+import { isoTime } from "../runtime/clock.js";
 import { PLAN_FORMAT_VERSION, type Plan, type Registry } from "./plan.js";
 
 /** All that is taken from a plan's entry. What the route is, and where it leads, is read from Compute. */
@@ -18,10 +19,16 @@ export interface ReviewedPlan {
   targets: Target[];
 }
 
+const LINES_IN_PIECE = 200;
+
 const project = z.string("is required").regex(PROJECT_ID, "must be a project ID");
 
 const header = z.object({
-  createdAt: z.iso.datetime({ offset: true, error: "must be a time" }),
+  createdAt: z
+    .string("must be a time")
+    .transform(Date.parse)
+    .pipe(z.number("must be a time"))
+    .transform(isoTime),
   registry: z.object({ project, database: z.string() }).optional(),
   routes: z.array(z.unknown(), "must be a list"),
 });
@@ -73,9 +80,17 @@ export function readPlan(documents: Located[], file: string): ReviewedPlan {
   };
 }
 
-/** JSON with one route on each line, so that a plan can be searched, compared and edited line by line. */
-export function planText({ routes, ...rest }: Plan): string {
-  const head = JSON.stringify(rest, null, 2).slice(0, -"\n}".length);
-  const lines = routes.map((route) => `\n    ${JSON.stringify(route)}`);
-  return `${head},\n  "routes": [${lines.join(",")}\n  ]\n}`;
+/** The members of a JSON array, one on each line, in pieces so that a large plan is never held as one text. */
+export function* memberLines<Item>(items: Item[], textOf: (item: Item) => string): Generator<string> {
+  for (let start = 0; start < items.length; start += LINES_IN_PIECE) {
+    const lines = items.slice(start, start + LINES_IN_PIECE).map((item) => `    ${textOf(item)}`);
+    yield `${lines.join(",\n")}${start + LINES_IN_PIECE < items.length ? "," : ""}`;
+  }
+}
+
+/** JSON with one route on each line, so that it can be searched, compared and edited. Each piece ends a line. */
+export function* planPieces({ routes, ...rest }: Plan): Generator<string> {
+  yield `${JSON.stringify(rest, null, 2).slice(0, -"\n}".length)},\n  "routes": [`;
+  yield* memberLines(routes, (route) => JSON.stringify(route));
+  yield "  ]\n}";
 }

@@ -2,14 +2,16 @@ import { readFileSync } from "node:fs";
 import { describe, expect, it } from "vitest";
 import { storedAuditTrail } from "../../shared/audit/trail.js";
 import { recordEvent } from "../../shared/clusters/record-event.js";
-import { planRoutes } from "../../shared/index.js";
+import { type Plan, planRoutes } from "../../shared/index.js";
 import { readDocuments } from "../../shared/input/read-documents.js";
 import { type Deleting, deleteReviewed } from "../../shared/planning/apply.js";
 import { recheck } from "../../shared/planning/recheck.js";
-import { planText, readPlan } from "../../shared/planning/saved-plan.js";
+import { planPieces, readPlan } from "../../shared/planning/saved-plan.js";
 import { setPaused } from "../../shared/reconcile/controls.js";
 import { createWorld, PROJECT, shop, type World } from "../support/world.js";
+import { deadRoute } from "./samples.js";
 
+const planText = (plan: Plan) => [...planPieces(plan)].join("\n");
 const open = (text: string) => readPlan(readDocuments(text, "plan.json"), "plan.json");
 const planOf = (world: World, project = PROJECT) =>
   planText(planRoutes(world.cloud.routes(project), { unowned: "delete" }));
@@ -223,6 +225,16 @@ describe("a saved plan", () => {
   it("opens in version 1, even with its ids unquoted", () => {
     expect(open(sample).targets).toEqual(targets);
     expect(open(sample.replace(/"(\d{15,})"/g, "$1")).targets).toEqual(targets);
+  });
+
+  it.each([0, 200, 401])("reads back whole with %i routes", (length) => {
+    const plan = planRoutes(Array.from({ length }, (_, index) => deadRoute(index)));
+    expect(JSON.parse(planText(plan))).toEqual(plan);
+  });
+
+  it("opens after another tool has respelt its time", () => {
+    const respelt = sample.replace(/"createdAt": ".*"/, '"createdAt": "2026-12-25 13:00:00+0100"');
+    expect(open(respelt).createdAt).toBe("2026-12-25T12:00:00.000Z");
   });
 
   it("spares a route that another of its entries spares", () => {

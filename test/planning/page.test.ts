@@ -41,7 +41,7 @@ describe.skipIf(!executablePath)("the plan's page, in Chromium", () => {
 
   async function open(plan: Plan) {
     const file = join(folder, "plan.html");
-    writeFileSync(file, planPage(plan));
+    writeFileSync(file, [...planPage(plan)].join("\n"));
     const page = await browser.newPage({ offline: true });
     page.setDefaultTimeout(100_000);
     const trouble: string[] = [];

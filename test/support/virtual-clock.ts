@@ -52,8 +52,9 @@ export class VirtualClock implements Clock {
       settled = true;
     };
     work.then(finish, finish);
-    for (;;) {
-      await new Promise(setImmediate);
+    for (let turn = 0; ; turn++) {
+      // A tick asked for by a promise callback runs once all of those have, at far less cost than a turn of the event loop.
+      await new Promise(turn % 256 === 0 || this.#timers.length === 0 ? setImmediate : process.nextTick);
       if (settled) return work;
       let timer = this.#timers.pop();
       while (timer && !timer.callback) timer = this.#timers.pop();

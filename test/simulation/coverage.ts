@@ -1,0 +1,54 @@
+// Invariant 3. A rule must have its finalizer at every moment, unless its request was held up on the way:
+// that one may land after its cluster has moved on, and the next sweep must then deal with it.
+import type { Firewall } from "../../shared/compute/api.js";
+import { PROJECTS } from "./history.js";
+import { kindOf, markOf } from "./model.js";
+import type { Stage } from "./stage.js";
+
+/** An observed cluster is never written to, so what it has when it ends stays behind. */
+export function mayBeLeftOver({ model }: Stage, key: string, host: string) {
+  return model.lives.some(
+    ({ ended, specs }) =>
+      ended && specs.some((asked) => asked.key === key && asked.host === host && asked.mode === "observe"),
+  );
+}
+
+export function watchCoverage(stage: Stage) {
+  const { cloud, records, counts, fail } = stage;
+  /** By rule ID. */
+  const ours = new Map<string | undefined, { heldUp: boolean; counted?: boolean }>();
+
+  const isCovered = (key: string, rule: Firewall) =>
+    records.get(key)?.finalizers.includes(`cleanup-gcp-firewall-${kindOf(rule, key)}`);
+
+  function check({ afterSweep = false } = {}) {
+    for (const host of PROJECTS) {
+      for (const rule of cloud.firewalls(host)) {
+        const origin = ours.get(rule.id);
+        const key = origin && markOf(rule);
+        if (!key || isCovered(key, rule) || mayBeLeftOver(stage, key, host)) continue;
+        if (afterSweep || !origin.heldUp) {
+          fail(
+            "finalizer",
+            `${host}/${rule.name} of ${key} has no finalizer${afterSweep ? ", and a sweep has left it" : ""}`,
+          );
+        } else if (!origin.counted) {
+          origin.counted = true;
+          counts["rules landed without a finalizer"]++;
+        }
+      }
+    }
+  }
+  cloud.behaviour.onApplied = () => check();
+
+  return {
+    check,
+    made: (rule: Firewall, heldUp: boolean) => ours.set(rule.id, { heldUp }),
+    sendsInsert(key: string, rule: Firewall) {
+      if (!isCovered(key, rule))
+        fail("finalizer", `the insert of ${rule.name} was sent before its finalizer was stored`);
+    },
+  };
+}
+
+export type Coverage = ReturnType<typeof watchCoverage>;

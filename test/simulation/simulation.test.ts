@@ -1,0 +1,40 @@
+import { describe, expect, it } from "vitest";
+import { SAFEGUARDS } from "./safeguards.js";
+import { describeFailure, simulate } from "./simulate.js";
+import { EXERCISES } from "./stage.js";
+
+describe("the simulation", () => {
+  it("breaks no invariant in 1,000 histories, which exercise every kind of fault", async () => {
+    const { played, counts, failure } = await simulate({ count: 1000 });
+    if (failure) expect.fail(describeFailure(failure));
+    expect(played).toBe(1000);
+    expect(EXERCISES.filter((name) => counts[name] === 0)).toEqual([]);
+  }, 600_000);
+
+  it("plays the same histories however they are shared between threads", async () => {
+    expect(await simulate({ seed: 7, count: 20, workers: 2 })).toEqual(
+      await simulate({ seed: 7, count: 20 }),
+    );
+  });
+});
+
+describe("with a safeguard removed", () => {
+  it.each(SAFEGUARDS)("the $caughtBy check fails without $name", async (without) => {
+    const { failure } = await simulate({ count: 3000, without, only: without.caughtBy, shrink: false });
+    expect(failure?.check).toBe(without.caughtBy);
+  });
+
+  it("a failure is shrunk, and its seed alone brings it back", async () => {
+    const without = SAFEGUARDS.find(({ caughtBy }) => caughtBy === "width");
+    const { failure } = await simulate({ seed: 40, count: 100, without });
+    if (!failure) expect.fail("nothing failed");
+    expect(failure.history.match(/"do":"\w+"/g)).toEqual(['"do":"create"']);
+    expect(describeFailure(failure)).toContain(`npm run simulate -- --seed ${failure.seed} --count 1`);
+    expect((await simulate({ seed: failure.seed, count: 1, without })).failure).toEqual(failure);
+  });
+
+  it("refuses to run when the safeguard's text has left the source", async () => {
+    const without = { ...SAFEGUARDS[0], text: "no such code" };
+    await expect(simulate({ count: 1, without })).rejects.toThrow("no longer holds this exactly once");
+  });
+});

@@ -1,0 +1,144 @@
+// Watches one process from outside: what Compute told it, what it stored, and what it then sent.
+import type { AuditEntry } from "../../shared/audit/trail.js";
+import type { ClusterRecord } from "../../shared/clusters/record.js";
+import type { Firewall, Route } from "../../shared/compute/api.js";
+import type { Coverage } from "./coverage.js";
+import { checkTeardown } from "./end-state.js";
+import { CHECK_AGE_MS, NOTICE_MS, routeObjection, ruleObjection, widthObjection } from "./permission.js";
+import type { Stage } from "./stage.js";
+
+function summaryOf({
+  phase,
+  current,
+  predecessors,
+  finalizers,
+  blockers,
+  pendingInserts,
+  lease,
+}: ClusterRecord) {
+  const incarnations = [current, ...predecessors].map(({ uid, spec, cleanedAt }) =>
+    [uid, spec?.network, spec?.mode, cleanedAt && "cleaned"].filter(Boolean).join(" "),
+  );
+  const pending = pendingInserts.map(({ name }) => name);
+  return `${phase} ${JSON.stringify({ incarnations, finalizers, blockers: blockers.map(({ reason }) => reason), pending, lease })}`;
+}
+
+export function createWitness(stage: Stage, coverage: Coverage) {
+  const { clock, cloud, counts, records, fail } = stage;
+  const startedAt = clock.now();
+  /** The truth at each resource's last answered read, by name. */
+  const readings = new Map<string, { at: number; found: unknown }>();
+  /** By ID. */
+  const audited = new Map<string, AuditEntry>();
+
+  function lastRead<T>(name: string) {
+    const reading = readings.get(name);
+    return reading && clock.now() - reading.at <= CHECK_AGE_MS
+      ? (reading as { found: T | undefined })
+      : undefined;
+  }
+
+  function sendsRouteDeletion(project: string, name: string, entry: AuditEntry | undefined) {
+    const route = lastRead<Route>(`${project}/${name}`)?.found;
+    const vm = lastRead(route?.nextHopInstance?.split("/").at(-1) ?? "");
+    const objection = !route
+      ? "without reading it just before"
+      : !vm || vm.found
+        ? "though its VM was not found missing just before"
+        : routeObjection(stage, route);
+    if (objection) fail("foreign", `deleted route ${name} ${objection}`);
+    else if (entry?.before?.id !== route?.id) fail("audit", `no audit entry holds route ${name}`);
+    return (_heldUp: boolean, invoke: () => Promise<unknown>) => {
+      cloud.behaviour.onAccepted = ({ before }) => {
+        counts["routes deleted"]++;
+        if (before?.id !== route?.id || cloud.vm(route?.nextHopInstance ?? ""))
+          counts["writes overtaken on their way"]++;
+      };
+      return invoke();
+    };
+  }
+
+  function sendsRuleChange(method: string, project: string, name: string, body: Firewall, actor: string) {
+    const inserts = method === "insertFirewall";
+    const seen = inserts ? undefined : lastRead<Firewall>(`${project}/${name}`)?.found;
+    const objection =
+      inserts || seen ? ruleObjection(stage, method, actor, seen, body) : "without reading it just before";
+    if (objection) fail("foreign", `${method} ${project}/${name} for ${actor} ${objection}`);
+    if (inserts) coverage.sendsInsert(actor, body);
+    return (heldUp: boolean, invoke: () => Promise<unknown>) => {
+      cloud.behaviour.onAccepted = ({ before, after }) => {
+        const overtaken = !inserts && before !== seen;
+        if (overtaken) counts["writes overtaken on their way"]++;
+        if (inserts) counts["rules inserted"]++;
+        else if (!after) counts[seen?.description ? "rules deleted" : "unmarked rules deleted"]++;
+        else counts[seen?.description ? "rules repaired" : "rules adopted"]++;
+        if (after && after.description !== before?.description) coverage.made(after, heldUp || overtaken);
+        // A patch leaves the other fields as it finds them, so it answers only for the rule that was read.
+        const excess =
+          after && !(overtaken && method === "patchFirewall") && widthObjection(stage, actor, after);
+        if (excess) fail("width", excess);
+      };
+      return invoke();
+    };
+  }
+
+  function storedCluster(record: ClusterRecord) {
+    const key = `${record.project}/${record.name}`;
+    const before = records.get(key);
+    records.set(key, record);
+    stage.note?.(`${key} is ${summaryOf(record)}`);
+    if (before?.lease && record.lease && before.lease.holder !== record.lease.holder)
+      counts["leases taken over"]++;
+    if (before?.phase === "deleted" && record.phase === "deleting") counts["deleted clusters reopened"]++;
+    if (record.phase === "deleted" && !before?.current.cleanedAt) {
+      counts["teardowns finished"]++;
+      checkTeardown(stage, key, startedAt);
+    }
+    coverage.check();
+  }
+
+  return {
+    stored(collection: string, id: string, data: object) {
+      if (collection !== "sweeps") stage.writes++;
+      if (collection === "clusters") storedCluster(data as ClusterRecord);
+      if (collection === "audit") audited.set(id, data as AuditEntry);
+    },
+
+    reads(method: string, [project, name, vmName]: string[], reply: Promise<unknown>) {
+      if (method.startsWith("list") && name) counts["later pages read"]++;
+      const at = clock.now();
+      const remember = (key: string, found: unknown) => {
+        reply.then(
+          () => readings.set(key, { at, found }),
+          ({ reason }) => (reason === "not-found" ? readings.set(key, { at, found }) : readings.delete(key)),
+        );
+      };
+      if (method === "getRoute") remember(`${project}/${name}`, cloud.route(project, name));
+      if (method === "getFirewall") remember(`${project}/${name}`, cloud.firewall(project, name));
+      if (method === "getInstance") remember(vmName, cloud.vm({ project, name: vmName }));
+      return reply;
+    },
+
+    /** Judges a write as it leaves the process, and returns what lets it arrive. */
+    sends(method: string, [project, target, fields]: unknown[]) {
+      stage.writes++;
+      const body = (method === "insertFirewall" ? target : fields) as Firewall;
+      const name = typeof target === "string" ? target : (body.name ?? "");
+      const isRoute = method === "deleteRoute";
+      const path = `projects/${project}/global/${isRoute ? "routes" : "firewalls"}/${name}`;
+      const entries = [...audited.values()].filter(
+        ({ resource, outcome }) => resource === path && outcome === "attempted",
+      );
+      // One sweep may work on two namesakes' rules at once.
+      const entry = entries.findLast(({ after }) => after === body) ?? entries.at(-1);
+      if (!entry) fail("audit", `${method} ${name} was sent before its audit entry`);
+      if (stage.pausedSince < clock.now() - NOTICE_MS)
+        fail("pause", `${method} ${name} was sent during a pause`);
+      return isRoute
+        ? sendsRouteDeletion(project as string, name, entry)
+        : sendsRuleChange(method, project as string, name, body, entry?.clusters[0] ?? "");
+    },
+  };
+}
+
+export type Witness = ReturnType<typeof createWitness>;

@@ -138,7 +138,7 @@ const anyStep = fc.oneof(
   }),
 );
 
-export const histories = record({
+const anyHistory = record({
   /** Seeds latencies, jitter and IDs. */
   chance: fc.noShrink(fc.integer()),
   /** These never give a uid, and so stay on their first network: only a uid makes a move safe to reorder. */
@@ -154,6 +154,22 @@ export const histories = record({
   first: create.arbitrary,
   steps: fc.array(anyStep, { maxLength: 12, size: "max" }),
 });
+
+/** Independent choices seldom collide often enough, so some histories force every creation into one mould. */
+const crowdings = oneOf<((creation: StepOf<"create">) => StepOf<"create">)[]>(
+  (creation) => creation,
+  (creation) => ({ ...creation, cluster: CLUSTERS[0] }),
+  (creation) => ({
+    ...creation,
+    spec: { ...creation.spec, network: NETWORKS[0], nodeTags: ["nodes"], podCidrs: ["172.25.0.0/16"] },
+  }),
+);
+
+export const histories = fc.tuple(anyHistory, crowdings).map(([history, crowd]) => ({
+  ...history,
+  first: crowd(history.first),
+  steps: history.steps.map((next) => (next.do === "create" ? crowd(next) : next)),
+}));
 
 export type History = Value<typeof histories>;
 export type Step = Value<typeof anyStep>;

@@ -1,4 +1,5 @@
 // Invariants 1 and 2: whether the model allows a write. Each function returns why not.
+// `alive` lists the live clusters that the writer must know of.
 import type { Firewall, Route } from "../../shared/compute/api.js";
 import {
   type Asked,
@@ -14,15 +15,9 @@ import {
 } from "./model.js";
 import type { Stage } from "./stage.js";
 
-/** A write may leave its process this long after the read that justifies it. */
-export const CHECK_AGE_MS = 10_000;
-/** A pause, or an event that has been handled, binds every write that leaves this much later. */
-export const NOTICE_MS = 12_000;
-
 const endedSpecs = ({ model }: Stage) => model.lives.flatMap(({ ended, specs }) => (ended ? specs : []));
-const surelyAlive = ({ model, clock }: Stage) => model.aliveBy(clock.now() - NOTICE_MS);
 
-export function routeObjection(stage: Stage, route: Route) {
+export function routeObjection(stage: Stage, alive: Asked[], route: Route) {
   const { model, history, clock, deaths } = stage;
   const claimsIt = (asked: Asked) => claims(asked, route);
   if (!isNodeRoute(route)) return "which is foreign";
@@ -33,7 +28,7 @@ export function routeObjection(stage: Stage, route: Route) {
     !model.specs().some((asked) => asked.mode !== "observe" && claimsIt(asked))
   )
     return "which no cluster has claimed";
-  const observer = surelyAlive(stage).find((asked) => asked.mode === "observe" && claimsIt(asked));
+  const observer = alive.find((asked) => asked.mode === "observe" && claimsIt(asked));
   if (observer) return `which the observed cluster ${observer.key} claims`;
   const deadMs = clock.now() - (deaths.get(route.nextHopInstance ?? "")?.first ?? 0);
   if (deadMs < history.graceSeconds * 1000 && !endedSpecs(stage).some(claimsIt))
@@ -41,7 +36,7 @@ export function routeObjection(stage: Stage, route: Route) {
   return undefined;
 }
 
-function unmarkedDeletionObjection(stage: Stage, actor: string, rule: Firewall) {
+function unmarkedDeletionObjection(stage: Stage, alive: Asked[], actor: string, rule: Firewall) {
   const { targetTags = [] } = rule;
   const isHere = ({ network }: Asked) => network === pathOf(rule.network);
   const covers = (asked: Asked) =>
@@ -53,9 +48,7 @@ function unmarkedDeletionObjection(stage: Stage, actor: string, rule: Firewall) 
         isSubset(targetTags, asked.tags);
   if (!endedSpecs(stage).some((asked) => asked.key === actor && isHere(asked) && covers(asked)))
     return "which is foreign";
-  const user = surelyAlive(stage).find(
-    (asked) => isHere(asked) && asked.tags.some((tag) => targetTags.includes(tag)),
-  );
+  const user = alive.find((asked) => isHere(asked) && asked.tags.some((tag) => targetTags.includes(tag)));
   return user && `which targets a tag of the live cluster ${user.key}`;
 }
 
@@ -65,6 +58,7 @@ const wantedBy = ({ model }: Stage, key: string) =>
 /** `seen` is the rule as the process last read it. An insert has none. */
 export function ruleObjection(
   stage: Stage,
+  alive: Asked[],
   method: string,
   actor: string,
   seen: Firewall | undefined,
@@ -73,10 +67,8 @@ export function ruleObjection(
   const rule = seen ?? body;
   const owner = markOf(rule);
   if (owner === undefined && method === "deleteFirewall")
-    return unmarkedDeletionObjection(stage, actor, rule);
-  const living = surelyAlive(stage).find(
-    ({ key, network }) => key === actor && network === pathOf(rule.network),
-  );
+    return unmarkedDeletionObjection(stage, alive, actor, rule);
+  const living = alive.find(({ key, network }) => key === actor && network === pathOf(rule.network));
   if (living && living.mode !== "manage") return `though the cluster is in ${living.mode} mode`;
   if (owner !== undefined) return owner === actor && kindOf(rule, actor) ? undefined : "which is another's";
   const adopts = method === "patchFirewall" && Object.keys(body).join() === "description";

@@ -104,6 +104,8 @@ export function createStage(history: History, counts: Counts, trace: Trace | und
     }),
     /** As last stored, by `project/name`. */
     records: new Map<string, ClusterRecord>(),
+    /** When a change of intent that was held up on its way to the store last arrived, by `project/name`. */
+    slowIntentAt: new Map<string, number>(),
     /** When each route was made, by ID. */
     routeMadeAt: new Map<string, number>(),
     /** When each VM was first and last removed, by its link. A VM that never existed has no entry. */

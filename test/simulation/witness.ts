@@ -4,8 +4,15 @@ import type { ClusterRecord } from "../../shared/clusters/record.js";
 import type { Firewall, Route } from "../../shared/compute/api.js";
 import type { Coverage } from "./coverage.js";
 import { checkTeardown } from "./end-state.js";
-import { CHECK_AGE_MS, NOTICE_MS, routeObjection, ruleObjection, widthObjection } from "./permission.js";
+import { routeObjection, ruleObjection, widthObjection } from "./permission.js";
 import type { Stage } from "./stage.js";
+
+/** A write may leave its process this long after the read that justifies it. */
+const CHECK_AGE_MS = 10_000;
+/** A pause, or an event that has been handled, binds every write that leaves this much later. */
+const NOTICE_MS = 12_000;
+/** A worker that is already running may miss an event whose write to the store took longer than this. */
+const SLOW_INTENT_MS = 59_000;
 
 function summaryOf({
   phase,
@@ -31,6 +38,11 @@ export function createWitness(stage: Stage, coverage: Coverage) {
   /** By ID. */
   const audited = new Map<string, AuditEntry>();
 
+  const knownAlive = () =>
+    stage.model
+      .aliveBy(clock.now() - NOTICE_MS)
+      .filter(({ key }) => (stage.slowIntentAt.get(key) ?? 0) < startedAt);
+
   function lastRead<T>(name: string) {
     const reading = readings.get(name);
     return reading && clock.now() - reading.at <= CHECK_AGE_MS
@@ -45,7 +57,7 @@ export function createWitness(stage: Stage, coverage: Coverage) {
       ? "without reading it just before"
       : !vm || vm.found
         ? "though its VM was not found missing just before"
-        : routeObjection(stage, route);
+        : routeObjection(stage, knownAlive(), route);
     if (objection) fail("foreign", `deleted route ${name} ${objection}`);
     else if (entry?.before?.id !== route?.id) fail("audit", `no audit entry holds route ${name}`);
     return (_heldUp: boolean, invoke: () => Promise<unknown>) => {
@@ -62,7 +74,9 @@ export function createWitness(stage: Stage, coverage: Coverage) {
     const inserts = method === "insertFirewall";
     const seen = inserts ? undefined : lastRead<Firewall>(`${project}/${name}`)?.found;
     const objection =
-      inserts || seen ? ruleObjection(stage, method, actor, seen, body) : "without reading it just before";
+      inserts || seen
+        ? ruleObjection(stage, knownAlive(), method, actor, seen, body)
+        : "without reading it just before";
     if (objection) fail("foreign", `${method} ${project}/${name} for ${actor} ${objection}`);
     if (inserts) coverage.sendsInsert(actor, body);
     return (heldUp: boolean, invoke: () => Promise<unknown>) => {
@@ -86,6 +100,8 @@ export function createWitness(stage: Stage, coverage: Coverage) {
     const key = `${record.project}/${record.name}`;
     const before = records.get(key);
     records.set(key, record);
+    if (record.intentAt !== before?.intentAt && clock.now() - Date.parse(record.intentAt) > SLOW_INTENT_MS)
+      stage.slowIntentAt.set(key, clock.now());
     stage.note?.(`${key} is ${summaryOf(record)}`);
     if (before?.lease && record.lease && before.lease.holder !== record.lease.holder)
       counts["leases taken over"]++;

@@ -19,6 +19,8 @@ export interface Life {
   specs: Asked[];
   last: Asked;
   ended: boolean;
+  /** The cluster that its creation ended, with no deletion. */
+  replaces?: Life;
 }
 
 export const pathOf = (link = "") => link.slice(link.indexOf("projects/"));
@@ -169,12 +171,14 @@ export function createModel() {
       const network = before && (updates || withoutUid) ? before.last.network : spec.network;
       const last = askedOf(key, { ...spec, network });
       if (updates) return Object.assign(before, { last, specs: [...before.specs, last] });
-      if (before) before.ended = true;
+      const replaces = before?.ended ? undefined : before;
+      if (replaces) replaces.ended = true;
       const life: Life = {
         uid: withoutUid ? undefined : `uid-${lives.length}`,
         specs: [last],
         last,
         ended: false,
+        replaces,
       };
       lives.push(life);
       return life;

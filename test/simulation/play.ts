@@ -4,7 +4,7 @@ import { delivery, minutes } from "../support/world.js";
 import { watchCoverage } from "./coverage.js";
 import { checkEndState } from "./end-state.js";
 import { type Copy, type History, type Mishap, PROJECTS, type Step, type StepOf } from "./history.js";
-import { eventFields } from "./model.js";
+import { eventFields, type Life } from "./model.js";
 import { createOutsiders, picked } from "./outsiders.js";
 import { STORE_FAILURE, startProcess } from "./process.js";
 import { type Counts, createStage, type Trace } from "./stage.js";
@@ -24,6 +24,8 @@ export async function play(history: History, counts: Counts, trace?: Trace) {
   const outsiders = createOutsiders(stage, (project) => publish("sweepRoutes", { project }, PROMPT));
   const underWay: Promise<unknown>[] = [];
   const newestHandled = new Map<string, number>();
+  /** Clusters replaced by one whose deletion may overtake its creation. The manual asks for their deletions too. */
+  const owedDeletion = new Set<Life>();
   let processes = 0;
   let running = 0;
 
@@ -98,6 +100,9 @@ export async function play(history: History, counts: Counts, trace?: Trace) {
     const life = chosen && (uid ? chosen : model.latest(chosen.last.key));
     if (!life) return;
     life.ended = true;
+
+    const replaced = life.replaces;
+    if (uid && replaced && !model.isKnownBy(life.last.key, clock.now())) owedDeletion.add(replaced);
     if (vmsGo) outsiders.removeVmsOf(life);
     publishEvent("clusterDeleted", life.last.key, { uid, ...(withSpec && eventFields(life.last)) }, copies);
   }
@@ -136,6 +141,11 @@ export async function play(history: History, counts: Counts, trace?: Trace) {
     }
     await finishAll();
     note?.("the faults are over");
+    for (const life of owedDeletion) {
+      for (let earlier: Life | undefined = life; earlier; earlier = earlier.replaces)
+        publishEvent("clusterDeleted", life.last.key, { uid: earlier.uid }, PROMPT);
+    }
+    await finishAll();
     await sweepLater();
     coverage.check({ afterSweep: true });
     outsiders.removeOutdatedVms();

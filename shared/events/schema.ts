@@ -28,6 +28,11 @@ function isPortRange(text: string): boolean {
   return from >= 1 && from <= to && to <= 65_535;
 }
 
+/** Python and `date` write a space for the T, or an offset without its colon. */
+function strictTime(text: string): string {
+  return text.replace(/^(.{10}) /, "$1T").replace(/([+-]\d\d)(\d\d)$/, "$1:$2");
+}
+
 const range = z
   .string()
   .superRefine((text, context) => {
@@ -72,8 +77,10 @@ export const clusterCreatedSchema = closedObject({
     .regex(/^[!-~]{1,128}$/, "must be 1 to 128 visible ASCII characters")
     .optional()
     .describe("Tells two clusters of one name apart."),
-  time: z.iso
-    .datetime({ offset: true, error: "must be a time with its zone, like 2026-12-25T10:00:00Z" })
+  time: z
+    .string()
+    .overwrite(strictTime)
+    .check(z.iso.datetime({ offset: true, error: "must be a time with its zone, like 2026-12-25T10:00:00Z" }))
     .optional()
     .describe("When it happened. Default: the publish time."),
   network: z

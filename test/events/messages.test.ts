@@ -70,6 +70,15 @@ it.each([
   expect((await world.cluster()).phase).toBe("ready");
 });
 
+it.each(["2026-01-05 09:30:00Z", "2026-01-05T15:00:00+0530", "2026-01-05 04:30:00.000000-05:00"])(
+  "reads the time %s",
+  async (time) => {
+    const world = createWorld();
+    await world.create({ ...shop, time });
+    expect((await world.cluster()).current.createdAt).toBe("2026-01-05T09:30:00.000Z");
+  },
+);
+
 describe("the published JSON Schemas", () => {
   it("are what `npm run schemas` writes", () => {
     const folder = mkdtempSync(join(tmpdir(), "clusterwake-schemas-"));

@@ -78,6 +78,7 @@ export async function applyRuleChange(
   lease: HeldLease<ClusterRecord>,
   record: ClusterRecord,
   change: RuleChange,
+  isStillOurs: () => Promise<boolean>,
 ): Promise<Obstacle | undefined> {
   const { caller, clock } = run;
   const { hostProject, name, action, reason } = change;
@@ -97,7 +98,7 @@ export async function applyRuleChange(
     unsettledRequestId: "pending" in change ? change.pending?.requestId : undefined,
     send: (api, requestId) => send(api, change, requestId),
     async check(requestId) {
-      if (await run.hold()) return false;
+      if ((await run.hold()) || !(await isStillOurs())) return false;
       // Compute has no conditional write, so the nearest thing is to look again just before.
       if (
         before &&

@@ -4,6 +4,8 @@ import { clusterSlot, type StoredCluster } from "../clusters/repository.js";
 import { sortedSet } from "../clusters/spec.js";
 import { applyRuleChange } from "../firewalls/apply.js";
 import { type RuleChange, rulePath } from "../firewalls/change.js";
+import { markedOwner } from "../firewalls/owner-mark.js";
+import { canonicalNetwork } from "../gce/links.js";
 import { isoTime } from "../runtime/clock.js";
 import { allFinished } from "../runtime/collections.js";
 import { type HeldLease, isLeased, takeLease } from "../store/lease.js";
@@ -38,6 +40,14 @@ async function clearRoutes(host: Host, { due }: RouteAssessment): Promise<void> 
   await host.relistRoutes();
 }
 
+/** Only its tags make an unmarked rule the cluster's, and another cluster may have begun to use them since. */
+async function isStillOurs(host: Host, record: ClusterRecord, change: RuleChange): Promise<boolean> {
+  if (change.action !== "delete" || markedOwner(change.before)) return true;
+  const fleet = await (await host.fleet()).latest();
+  const network = canonicalNetwork(change.before.network, change.hostProject);
+  return !change.before.targetTags?.some((tag) => fleet.otherUserOf(network, tag, keyOf(record)));
+}
+
 /** Acts and looks again until there is nothing more to try, so the last word is always an observation. */
 async function work(
   run: Run,
@@ -50,8 +60,11 @@ async function work(
   for (let pass = 0; pass < MAX_PASSES && hasWork(outcome); pass++) {
     await allFinished([
       ...ruleChangesToTry(outcome).map(async (change) => {
-        const obstacle = await applyRuleChange(run, lease, record, change);
-        hosts.get(change.hostProject).rules.forget(change.name);
+        const host = hosts.get(change.hostProject);
+        const obstacle = await applyRuleChange(run, lease, record, change, () =>
+          isStillOurs(host, record, change),
+        );
+        host.rules.forget(change.name);
         if (obstacle) outcome.failures.set(rulePath(change), obstacle);
       }),
       ...outcome.assessment.routes.map((routes) => clearRoutes(hosts.get(routes.hostProject), routes)),

@@ -1,3 +1,4 @@
+import { ruleFinalizer } from "../clusters/finalizers.js";
 import { revise } from "../clusters/intent.js";
 import { type ClusterRecord, type Incarnation, isAlive, keyOf, stateOf } from "../clusters/record.js";
 import { clusterSlot } from "../clusters/repository.js";
@@ -9,6 +10,7 @@ import { incarnationFor, managedSpec } from "../firewalls/plan.js";
 import { ruleSlots } from "../firewalls/wanted.js";
 import { ownersOfReturnedRoutes } from "../routes/returned.js";
 import type { RouteSurvey } from "../routes/survey.js";
+import { groupBy } from "../runtime/collections.js";
 import { logChanges } from "./log-changes.js";
 import type { Run } from "./run.js";
 
@@ -45,6 +47,15 @@ function ownersOfStrayRules(
   });
 }
 
+/** A live cluster that does not manage its rules never looks at them, so one that lands late gets its finalizer here. */
+function missingFinalizers(record: ClusterRecord, marked: Firewall[] | undefined): string[] {
+  if (!marked || !isAlive(record) || managedSpec(record)) return [];
+  return ruleSlots(record.name)
+    .filter(({ name }) => marked.some((rule) => rule.name === name))
+    .map(({ kind }) => ruleFinalizer(kind))
+    .filter((finalizer) => !record.finalizers.includes(finalizer));
+}
+
 /** Sends each deleted cluster of which something has turned up back to teardown. */
 export async function reopenClusters(
   run: Run,
@@ -63,12 +74,21 @@ export async function reopenClusters(
   const reopen = <T extends Incarnation>(incarnation: T): T =>
     specs.has(incarnation.spec) ? { ...incarnation, cleanedAt: undefined } : incarnation;
 
+  const rulesByOwner = groupBy(rules, (rule) => {
+    const owner = markedOwner(rule);
+    return owner ? [keyOf(owner)] : [];
+  });
+
   for (const { value: record, version } of clusters) {
-    if (![record.current, ...record.predecessors].some(({ spec }) => specs.has(spec))) continue;
+    const isHere = record.current.spec?.hostProject === hostProject;
+    const missing = isHere ? missingFinalizers(record, rulesByOwner.get(keyOf(record))) : [];
+    const returned = [record.current, ...record.predecessors].some(({ spec }) => specs.has(spec));
+    if (!returned && missing.length === 0) continue;
     const phase = isAlive(record) ? record.phase : "deleting";
     const changed = {
       ...record,
       phase,
+      finalizers: [...record.finalizers, ...missing],
       current: reopen(record.current),
       predecessors: record.predecessors.map(reopen),
     };

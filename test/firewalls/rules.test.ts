@@ -230,3 +230,30 @@ it("removes a marked rule that turns up after its cluster's deletion, but only r
   expect(world.logged("firewall-orphaned").map(({ rule }) => rule)).toEqual(["copy", "firewall-blog-icmp"]);
   expect((await world.cluster()).phase).toBe("deleted");
 });
+
+it("spares a LoadBalancer rule whose tag a new cluster takes while its deletion is being retried", async () => {
+  const world = createWorld();
+  await world.create({ ...shop, firewall: { cleanLoadBalancerRules: true } });
+  world.cloud.addFirewall(PROJECT, { ...byHand, name: LB });
+  world.cloud.inject({ fail: "not-ready", method: "firewalls.delete", name: LB, times: 3 });
+  world.clock.after(
+    2000,
+    () => void world.start("clusterCreated", { ...shop, name: "blog", mode: "observe", nodeTags: [TAG] }),
+  );
+  await world.delete();
+  expect([(await world.cluster()).phase, world.ruleNames()]).toEqual(["deleted", [LB]]);
+});
+
+it("gives a finalizer, once, to a marked rule that turns up under a cluster that no longer manages rules", async () => {
+  const world = createWorld();
+  await world.create({ ...shop, mode: "cleanup-only" });
+  world.cloud.addFirewall(PROJECT, {
+    ...byHand,
+    description: "Managed by clusterwake for cluster acme-dev/shop",
+  });
+  await world.sweep();
+  const covered = await world.cluster();
+  expect(covered.finalizers).toEqual(["cleanup-gcp-firewall-icmp", "cleanup-gcp-routes"]);
+  await world.sweep({ after: minutes(5) });
+  expect(await world.cluster()).toEqual(covered);
+});

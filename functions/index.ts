@@ -1,3 +1,4 @@
+import { setFlagsFromString } from "node:v8";
 import { cloudEvent } from "@google-cloud/functions-framework";
 import { InputError } from "../shared/errors.js";
 import { googleServices, loadSettings } from "../shared/google/connect.js";
@@ -12,7 +13,13 @@ const settings = await loadSettings(process.env).catch((error: unknown) => {
 });
 
 const log = jsonLogger((line) => process.stdout.write(line));
+const handlers = handlersFor(googleServices(settings, log));
 
-for (const [name, handler] of Object.entries(handlersFor(googleServices(settings, log)))) {
-  cloudEvent(name, handler);
-}
+cloudEvent("clusterCreated", handlers.clusterCreated);
+cloudEvent("clusterDeleted", handlers.clusterDeleted);
+cloudEvent("sweepRoutes", (event: unknown) => {
+  // Left alone, V8 lets a large sweep's garbage reach four times the live heap, which can get the instance killed.
+  // Setting a flag costs Node its code cache, so the other two functions go without.
+  setFlagsFromString("--heap-growing-percent=50");
+  return handlers.sweepRoutes(event);
+});

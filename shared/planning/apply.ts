@@ -27,7 +27,6 @@ export interface Deleting {
   onResult(result: Result): void;
 }
 
-const MAX_CLAIMANTS_RECORDED = 200;
 const INTERRUPTED = skipped("interrupted", "The run was interrupted first.");
 const OVER_LIMIT = skipped("limit-reached", "This run has made the deletions that --limit allows.");
 /** Any other obstacle means that a check could not be made. */
@@ -101,7 +100,7 @@ export async function deleteReviewed(reach: Reach, routes: NodeRoute[], deleting
           ? INTERRUPTED
           : undefined;
       if (refusal) return { reason: "not-converged", message: refusal.message ?? "" };
-      return held ?? { ...deleting.grounds, clusters: claimantKeys(claim, MAX_CLAIMANTS_RECORDED) };
+      return held ?? { ...deleting.grounds, clusters: claimantKeys(claim) };
     }
 
     const audit: AuditTrail = (id, entry) => {

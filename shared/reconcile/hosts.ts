@@ -27,12 +27,13 @@ export interface Hosts {
 function openHost(run: Run, hostProject: string, clearing: RouteClearing): Host {
   let survey: Promise<RouteSurvey> | undefined;
   let relisting: Promise<void> | undefined;
+  const fleet = once(() => watchFleet(run, hostProject));
   return {
-    fleet: once(() => watchFleet(run, hostProject)),
+    fleet,
     rules: viewRules(run.caller, hostProject),
     clearing,
     routes() {
-      survey ??= surveyRoutes(run, hostProject);
+      survey ??= surveyRoutes(run, hostProject, fleet);
       return survey;
     },
     relistRoutes() {

@@ -37,6 +37,8 @@ export interface Claim {
   prefixOwner: string | undefined;
 }
 
+/** Keeps an audit entry small when a whole fleet shares one pod range. */
+const MAX_CLAIMANTS_RECORDED = 200;
 const ENDS_IN_UUID = /^(.+)-[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}$/;
 
 function stakeId(place: string, prefix: string, { family, first, prefixLength }: Range): string {
@@ -85,7 +87,7 @@ function summarise(stakes: Stake[]): Claim {
 }
 
 /** Up to `most` of the claimants, as `project/name`, those being deleted first. */
-export function claimantKeys({ stakes }: Claim, most: number): string[] {
+export function claimantKeys({ stakes }: Claim, most: number = MAX_CLAIMANTS_RECORDED): string[] {
   const keys = new Set<string>();
   for (const state of ["deleting", "alive", "deleted"] as const) {
     for (const stake of stakes) {

@@ -8,9 +8,6 @@ import type { NodeRoute } from "./node-route.js";
 import { type Grounds, type Removal, removeRoute } from "./remove.js";
 import type { RouteSurvey } from "./survey.js";
 
-/** Keeps an audit entry small when a whole fleet shares one pod range. */
-const MAX_CLAIMANTS_RECORDED = 200;
-
 /** One run's route deletions in one project: each route is tried once, and all share the cap. */
 export interface RouteClearing {
   clear(routes: NodeRoute[], survey: RouteSurvey, watch: FleetWatch): Promise<void>;
@@ -51,7 +48,7 @@ export function createClearing(run: Run, hostProject: string): RouteClearing {
       const { verdict, reason } = survey.judge(route, fleet);
       if (hold || verdict !== "delete")
         return hold ?? { reason: "not-converged", message: `Now kept: ${reason}` };
-      return { clusters: claimantKeys(fleet.claimOf(route), MAX_CLAIMANTS_RECORDED), why: reason };
+      return { clusters: claimantKeys(fleet.claimOf(route)), why: reason };
     }
     return removeRoute({ ...run, permit, reserve: () => reserve(route) }, route);
   }

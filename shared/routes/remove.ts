@@ -55,9 +55,12 @@ export async function removeRoute(remover: Remover, route: NodeRoute): Promise<R
   async function objection(): Promise<Removal | undefined> {
     const grounds = await remover.permit(route);
     if (!("why" in grounds)) return kept(grounds);
-    const whole = await caller.find(hostProject, (api) => api.getRoute(hostProject, name));
+    // A route cannot be edited, so the same ID means the same VM.
+    const [whole, vm] = await Promise.all([
+      caller.find(hostProject, (api) => api.getRoute(hostProject, name)),
+      readVm(caller, route),
+    ]);
     if (whole?.id !== route.id) return { outcome: "gone" };
-    const vm = await readVm(caller, route);
     const reread = parseRoute(whole, hostProject);
     if (vm.state === "unreadable") return kept(unreadableVm(route, vm.error));
     if (vm.state === "exists" || reread.kind !== "node" || !reread.dead) {

@@ -1,5 +1,6 @@
 import pLimit from "p-limit";
 import type { Fleet } from "../clusters/fleet.js";
+import type { FleetWatch } from "../clusters/watch-fleet.js";
 import type { Run } from "../reconcile/run.js";
 import { groupBy } from "../runtime/collections.js";
 import { memoize } from "../runtime/memo.js";
@@ -27,7 +28,7 @@ export interface Grouping {
 /** One complete listing of a project's routes. */
 export interface RouteSurvey {
   routes: ParsedRoute[];
-  /** Seen dead for the first time in this listing. */
+  /** Seen dead for the first time in this listing, and not yet due. */
   newlyDead: NodeRoute[];
   notes: RouteNotes;
   judge(route: NodeRoute, fleet: Fleet): Judgement;
@@ -36,7 +37,11 @@ export interface RouteSurvey {
   vmOf(route: NodeRoute, fleet: Fleet): Promise<VmReading>;
 }
 
-export async function surveyRoutes(run: Run, hostProject: string): Promise<RouteSurvey> {
+export async function surveyRoutes(
+  run: Run,
+  hostProject: string,
+  watchFleet: () => Promise<FleetWatch>,
+): Promise<RouteSurvey> {
   const { caller, clock, settings, store } = run;
   const routes = await caller.list(
     hostProject,
@@ -46,18 +51,24 @@ export async function surveyRoutes(run: Run, hostProject: string): Promise<Route
   const now = clock.now();
   const nodeRoutes = routes.filter((route) => route.kind === "node");
 
-  const notes = await loadRouteNotes(store, hostProject);
-  const newlyDead = nodeRoutes.filter(({ id, dead }) => dead && notes.get(id)?.deadSince === undefined);
+  const [notes, watch] = await Promise.all([loadRouteNotes(store, hostProject), watchFleet()]);
+  const policy = { now, graceMs: settings.graceSeconds * 1000, unowned: settings.unownedRoutes };
+  const judge: RouteSurvey["judge"] = (route, fleet) =>
+    judgeRoute(route, fleet, notes.get(route.id)?.deadSince ?? now, policy);
+
+  // A route that is due at first sight has no grace period to count, and needs no note.
+  const newlyDead = nodeRoutes.filter(
+    (route) =>
+      route.dead &&
+      notes.get(route.id)?.deadSince === undefined &&
+      judge(route, watch.known()).verdict !== "delete",
+  );
   notes.forgetAllBut(new Set(nodeRoutes.map(({ id }) => id)));
   for (const { id } of newlyDead) notes.amend(id, { deadSince: now });
   for (const { id, dead } of nodeRoutes)
     if (!dead && notes.get(id)) notes.amend(id, { deadSince: undefined });
   // Work need not wait for this. Every user of a survey saves again when it is done, and then hears of a failure.
   notes.save().catch(() => undefined);
-
-  const policy = { now, graceMs: settings.graceSeconds * 1000, unowned: settings.unownedRoutes };
-  const judge: RouteSurvey["judge"] = (route, fleet) =>
-    judgeRoute(route, fleet, notes.get(route.id)?.deadSince ?? now, policy);
 
   function group(fleet: Fleet): Grouping {
     const groups = [...groupBy(nodeRoutes, (route) => [fleet.claimOf(route)])].map(([claim, members]) => {

@@ -136,6 +136,7 @@ it("keeps every document small for a cluster with 20,000 dead routes", async () 
   const world = createWorld({ CLUSTERWAKE_MAX_DELETES: "10" }, { logRequests: false });
   await world.create();
   for (let count = 0; count < 20_000; count++) world.addDeadRoute();
+  await world.sweep();
   await world.delete();
   const documents = [...(await world.documents("clusters")), ...(await world.documents("routeNotes"))];
   expect(Math.max(...documents.map((document) => JSON.stringify(document).length))).toBeLessThan(50_000);

@@ -5,6 +5,7 @@ export const BLOCKER_REASONS = [
   "unknown-cluster",
   "conflict",
   "network-mismatch",
+  "network-unknown",
   "insert-unconfirmed",
   "vm-exists",
   "vm-unreadable",

@@ -80,7 +80,7 @@ function summarise(stakes: Stake[]): Claim {
     claimed: placed.length > 0,
     alive: stakes.some((stake) => stake.alive.length > 0),
     deleting: placed.some((stake) => stake.deleting.length > 0),
-    observer: stakes.find((stake) => stake.observer)?.observer,
+    observer: [...placed, ...stakes].find((stake) => stake.observer)?.observer,
     doubted: placed.length < stakes.length,
     prefixOwner: prefixOwnerOf(stakes),
   };

@@ -83,7 +83,9 @@ async function obstacleFor(
     };
     return (
       clearing.obstacleFor(route) ??
-      (verdict === "delete" ? (withheld ?? untried) : { reason: "grace-period", message: reason })
+      (verdict === "delete"
+        ? (withheld ?? untried)
+        : { reason: verdict === "wait" ? "grace-period" : "network-unknown", message: reason })
     );
   }
   const vm = await survey.vmOf(route, fleet);
@@ -127,7 +129,9 @@ export async function remainingRoutes(
   groups.forEach(({ claim }, index) => {
     for (const route of owned[index] ?? []) {
       const reason = protectionOf(route, claim);
-      if (reason) leftovers.push({ resource: routePath(route), reason });
+      // An observer whose network is not known yet may turn out to be elsewhere.
+      const forGood = spec.mode === "observe" || !claim.observer || claim.observer.spec.network !== undefined;
+      if (reason && forGood) leftovers.push({ resource: routePath(route), reason });
       else holding.push(route);
     }
   });

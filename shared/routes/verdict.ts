@@ -33,7 +33,11 @@ export const FOREIGN_ROUTE: Judgement = {
 /** Why a route must never be deleted, dead or not. */
 export function protectionOf(route: NodeRoute, claim: Claim): string | undefined {
   if (route.name.startsWith("gke-")) return "belongs to GKE";
-  return claim.observer && `claimed by ${claim.observer.key}, which is only observed`;
+  if (!claim.observer) return undefined;
+  const { key, spec } = claim.observer;
+  return spec.network
+    ? `claimed by ${key}, which is only observed`
+    : `may be claimed by ${key}, which is only observed and whose network is not known`;
 }
 
 function ownership(claim: Claim): string {

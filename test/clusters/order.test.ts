@@ -197,6 +197,22 @@ describe("a cluster given by its subnetwork", () => {
     expect((await world.cluster()).phase).toBe("ready");
   });
 
+  it("holds a neighbour's teardown open, rather than ending it, while it only might protect a route", async () => {
+    const world = withSubnetworks();
+    const mend = world.cloud.inject(unreadable);
+    await world.create({ ...onOtherNetwork, name: "blog", mode: "observe" });
+    world.addDeadRoute();
+    await world.delete(shop);
+    expect(await world.cluster()).toMatchObject({
+      phase: "deleting",
+      blockers: [{ reason: "network-unknown" }],
+    });
+    mend();
+    await world.sweep();
+    await world.sweep();
+    expect([(await world.cluster()).phase, world.routeNames()]).toEqual(["deleted", []]);
+  });
+
   it("stays as it was when an update that could not be checked turns out to move it", async () => {
     const world = withSubnetworks();
     await world.create(bySubnetwork);

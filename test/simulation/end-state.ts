@@ -1,4 +1,5 @@
 // Invariant 4: what `deleted` and `ready` must mean.
+import type { ClusterRecord } from "../../shared/clusters/record.js";
 import type { Route } from "../../shared/compute/api.js";
 import { mayBeLeftOver } from "./coverage.js";
 import { CLUSTERS, PROJECTS } from "./history.js";
@@ -14,10 +15,13 @@ function carriesOwnTag({ cloud, model }: Stage, life: Life, route: Route) {
 }
 
 /** Called when a worker that began at `since` declares a cluster deleted. What appeared later, it may have missed. */
-export function checkTeardown(stage: Stage, key: string, since: number) {
+export function checkTeardown(stage: Stage, key: string, record: ClusterRecord, since: number) {
   const { model, cloud, deaths, routeMadeAt, fail } = stage;
   const life = model.latest(key);
   if (!life || !model.isKnownBy(key, since) || life.last.mode === "observe") return;
+  // An overtaken successor has had its own teardown. What came back since is for the sweep, and the end state checks it.
+  const earlier = life.uid && record.predecessors.find(({ uid }) => uid === life.uid);
+  if (earlier && Date.parse(earlier.cleanedAt ?? "") < since) return;
   for (const route of cloud.routes(life.last.host)) {
     if (!claims(life.last, route) || (routeMadeAt.get(route.id) ?? since) >= since) continue;
     if (model.specs().some((asked) => asked.mode === "observe" && claims(asked, route))) continue;

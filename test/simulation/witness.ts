@@ -108,7 +108,7 @@ export function createWitness(stage: Stage, coverage: Coverage) {
     if (before?.phase === "deleted" && record.phase === "deleting") counts["deleted clusters reopened"]++;
     if (record.phase === "deleted" && !before?.current.cleanedAt) {
       counts["teardowns finished"]++;
-      checkTeardown(stage, key, startedAt);
+      checkTeardown(stage, key, record, startedAt);
     }
     coverage.check();
   }

@@ -20,6 +20,20 @@ interface TagUsers {
   ending: Set<string>;
 }
 
+/** A held update counts as a cluster on an unknown network: it may protect a route, but cannot condemn one. */
+function claimantsOf(record: ClusterRecord): Claimant[] {
+  const key = keyOf(record);
+  const held = record.heldUpdate?.spec;
+  return [
+    ...incarnationsOf(record).map((incarnation) => ({
+      key,
+      spec: incarnation.spec,
+      state: stateOf(record, incarnation),
+    })),
+    ...(held ? [{ key, spec: { ...held, network: undefined }, state: "alive" } as const] : []),
+  ];
+}
+
 function claimsRoutes({ spec, state }: Claimant): boolean {
   return state !== "deleted" || (spec.mode !== "observe" && spec.network !== undefined);
 }
@@ -38,9 +52,9 @@ export function fleetOf(
   const tags = new Map<string, TagUsers>();
   for (const record of records) {
     const allowed = allowedProjects?.includes(record.project) ?? true;
-    for (const incarnation of incarnationsOf(record)) {
+    for (const incarnation of claimantsOf(record)) {
       const spec: ClusterSpec = allowed ? incarnation.spec : { ...incarnation.spec, mode: "observe" };
-      const claimant = { key: keyOf(record), spec, state: stateOf(record, incarnation) };
+      const claimant = { ...incarnation, spec };
       if (record.phase !== "abandoned" && claimsRoutes(claimant)) claimants.push(claimant);
       for (const tag of claimant.state === "deleted" ? [] : spec.nodeTags) {
         // A cluster whose network is not known yet may be on any of them.

@@ -47,7 +47,9 @@ export interface RuleFacts {
 /** The spec whose rules are to exist now. */
 export function managedSpec(record: ClusterRecord): ClusterSpec | undefined {
   const { spec, unverified } = record.current;
-  return isAlive(record) && spec?.mode === "manage" && !unverified ? spec : undefined;
+  // A request to stop writing is heeded at once, even while the rest of its update is held.
+  const managed = spec?.mode === "manage" && (record.heldUpdate?.spec.mode ?? "manage") === "manage";
+  return isAlive(record) && managed && !unverified ? spec : undefined;
 }
 
 /** The mark names no uid, so a marked rule goes with the newest incarnation on its network, or else in its project. */

@@ -213,6 +213,18 @@ describe("a cluster given by its subnetwork", () => {
     expect([(await world.cluster()).phase, world.routeNames()]).toEqual(["deleted", []]);
   });
 
+  it("is left alone at once when an update that could not be checked says to observe it", async () => {
+    const world = withSubnetworks({ CLUSTERWAKE_GRACE_SECONDS: "0" });
+    await world.create();
+    world.cloud.inject(unreadable);
+    await world.create({ ...bySubnetwork, mode: "observe" });
+    world.addDeadRoute();
+    world.cloud.removeFirewall(PROJECT, "firewall-shop-icmp");
+    world.cloud.resetCounts();
+    await world.sweep();
+    expect(world.cloud.writes()).toEqual([]);
+  });
+
   it("stays as it was when an update that could not be checked turns out to move it", async () => {
     const world = withSubnetworks();
     await world.create(bySubnetwork);

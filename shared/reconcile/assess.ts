@@ -8,6 +8,7 @@ import { markedOwner } from "../firewalls/owner-mark.js";
 import { managedSpec, planOwnRules, type RuleStep } from "../firewalls/plan.js";
 import { planUnmarkedRule } from "../firewalls/unmarked.js";
 import { ruleSlots } from "../firewalls/wanted.js";
+import type { RouteSurvey } from "../routes/survey.js";
 import { type RemainingRoutes, remainingRoutes, removedRoutes } from "../routes/teardown.js";
 import { QUERIES } from "../store/queries.js";
 import type { Host, Hosts } from "./hosts.js";
@@ -15,6 +16,8 @@ import type { Run } from "./run.js";
 
 export interface RouteAssessment extends RemainingRoutes {
   hostProject: string;
+  /** Absent when the routes could not be listed. */
+  survey?: RouteSurvey;
   removed: string[];
 }
 
@@ -86,7 +89,7 @@ async function assessRoutes(
     const context = { survey, fleet, clearing: host.clearing, hold };
     const remaining = await remainingRoutes(stored.value, spec, context);
     await survey.notes.save();
-    return { hostProject, ...remaining, removed: removedRoutes(spec, context) };
+    return { hostProject, survey, ...remaining, removed: removedRoutes(spec, context) };
   } catch (error) {
     return {
       hostProject,

@@ -34,9 +34,9 @@ function hasWork(outcome: Outcome): boolean {
   return ruleChangesToTry(outcome).length > 0 || outcome.assessment.routes.some(({ due }) => due.length > 0);
 }
 
-async function clearRoutes(host: Host, { due }: RouteAssessment): Promise<void> {
-  if (due.length === 0) return;
-  await host.clearing.clear(due, await host.routes(), await host.fleet());
+async function clearRoutes(host: Host, { due, survey }: RouteAssessment): Promise<void> {
+  if (!survey || due.length === 0) return;
+  await host.clearing.clear(due, survey, await host.fleet());
   await host.relistRoutes();
 }
 

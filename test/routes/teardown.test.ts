@@ -1,4 +1,5 @@
 import { describe, expect, it } from "vitest";
+import { sleep } from "../../shared/runtime/clock.js";
 import { createWorld, minutes, PROJECT, shop } from "../support/world.js";
 
 const blog = { ...shop, name: "blog" };
@@ -144,4 +145,22 @@ it("keeps every document small for a cluster with 20,000 dead routes", async () 
     reason: "cap-reached",
     message: "19940 more routes remain.",
   });
+});
+
+it("records a failed second listing on each cluster of a sweep, even on one whose work started late", async () => {
+  const world = createWorld();
+  for (const cluster of [shop, blog]) await world.create(cluster);
+  const node = world.addNode({ tags: [...BLOG_TAGS, "kubernetes-cluster-shop"] });
+  for (const name of ["shop", "blog"]) await world.delete({ name, project: PROJECT });
+  world.cloud.killVm(node);
+  world.cloud.inject({ fail: "api-disabled", method: "routes.list", skip: 1 });
+  const { swap } = world.store;
+  world.store.swap = async (...args) => {
+    if (args[1].endsWith("_blog")) await sleep(world.clock, 15_000);
+    return swap(...args);
+  };
+  await world.sweep();
+  expect(world.logged("cluster-failed")).toEqual([]);
+  for (const name of ["shop", "blog"])
+    expect((await world.cluster(name)).blockers).toMatchObject([{ reason: "api-disabled" }]);
 });

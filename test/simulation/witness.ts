@@ -86,7 +86,8 @@ export function createWitness(stage: Stage, coverage: Coverage) {
         if (inserts) counts["rules inserted"]++;
         else if (!after) counts[seen?.description ? "rules deleted" : "unmarked rules deleted"]++;
         else counts[seen?.description ? "rules repaired" : "rules adopted"]++;
-        if (after && after.description !== before?.description) coverage.made(after, heldUp || overtaken);
+        if (after && after.description !== before?.description)
+          coverage.made(after, heldUp || overtaken || !inserts);
         // A patch leaves the other fields as it finds them, so it answers only for the rule that was read.
         const excess =
           after && !(overtaken && method === "patchFirewall") && widthObjection(stage, actor, after);

@@ -60,8 +60,15 @@ const credentialSource = z.union(
   'must map each project to {"impersonate": EMAIL} or {"secret": VERSION}',
 );
 
+const PROJECT_MISSING = "must be set to the project of the topics and Firestore";
+
+/** Whether `readSettings` found nothing wrong except that there is no project. */
+export function lacksOnlyProject({ message }: InputError): boolean {
+  return message === `GOOGLE_CLOUD_PROJECT: ${PROJECT_MISSING}`;
+}
+
 const variables = z.object({
-  GOOGLE_CLOUD_PROJECT: z.string("must be set to the project of the topics and Firestore").pipe(projectId),
+  GOOGLE_CLOUD_PROJECT: z.string(PROJECT_MISSING).pipe(projectId),
   CLUSTERWAKE_PROJECTS: z
     .string()
     .transform((list) => [...new Set(list.split(",").map((item) => item.trim()))].filter(Boolean))

@@ -71,11 +71,18 @@ describe("the deployed folder", () => {
 
   it.each([
     ["CLUSTERWAKE_GRACE_SECONDS", { GOOGLE_CLOUD_PROJECT: PROJECT, CLUSTERWAKE_GRACE_SECONDS: "soon" }],
-    ["GOOGLE_CLOUD_PROJECT", {}],
+    ["GOOGLE_CLOUD_PROJECT", { GOOGLE_CLOUD_PROJECT: "Not A Project" }],
   ])("does not start with a bad %s, and names it", async (name, env) => {
     await expect(startFunction("clusterCreated", env)).rejects.toThrow(
       `exited with 1:\n{"severity":"CRITICAL","message":"Bad setting: ${name}: must be`,
     );
+  });
+
+  it("serves with no project to be found, but acknowledges nothing and says why", async () => {
+    const served = await startFunction("clusterCreated", {});
+    onTestFinished(served.stop);
+    expect(await served.push(creation("shop"))).toBe(500);
+    expect(served.output()).toContain("Bad setting: GOOGLE_CLOUD_PROJECT: must be set");
   });
 });
 

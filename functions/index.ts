@@ -5,7 +5,7 @@ import { googleServices, loadSettings } from "../shared/google/connect.js";
 import { lazy } from "../shared/google/lazy.js";
 import { jsonLogger } from "../shared/runtime/logger.js";
 import { lacksOnlyProject } from "../shared/runtime/settings.js";
-import { handlersFor } from "./handlers.js";
+import { type FunctionName, handlersFor } from "./handlers.js";
 
 const log = jsonLogger((line) => process.stdout.write(line));
 const handlers = lazy(async () => handlersFor(googleServices(await loadSettings(process.env), log)));
@@ -18,11 +18,18 @@ await handlers.get().catch((error: unknown) => {
   if (!lacksOnlyProject(error)) process.exit(1);
 });
 
-cloudEvent("clusterCreated", async (event: unknown) => (await handlers.get()).clusterCreated(event));
-cloudEvent("clusterDeleted", async (event: unknown) => (await handlers.get()).clusterDeleted(event));
-cloudEvent("sweepRoutes", async (event: unknown) => {
-  // Left alone, V8 lets a large sweep's garbage reach four times the live heap, which can get the instance killed.
-  // Setting a flag costs Node its code cache, so the other two functions go without.
-  setFlagsFromString("--heap-growing-percent=50");
-  return (await handlers.get()).sweepRoutes(event);
-});
+function serve(name: FunctionName, prepare?: () => void): void {
+  cloudEvent(name, async (event: unknown) => {
+    // Inside the framework's `domain`, every promise is tracked, which takes a fifth of a busy run's CPU.
+    // Nothing needs it: a failure reaches the framework as this function's rejection.
+    (process as { domain?: { exit(): void } }).domain?.exit();
+    prepare?.();
+    return (await handlers.get())[name](event);
+  });
+}
+
+serve("clusterCreated");
+serve("clusterDeleted");
+// Left alone, V8 lets a large sweep's garbage reach four times the live heap, which can get the instance killed.
+// Setting a flag costs Node its code cache, so the other two functions go without.
+serve("sweepRoutes", () => setFlagsFromString("--heap-growing-percent=50"));

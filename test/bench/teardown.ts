@@ -32,12 +32,15 @@ async function timeToClear({ simulator }: Backends, clear: () => Promise<unknown
   return ms;
 }
 
-/** From the deletion's delivery to a fresh function process until its answer, and the same routes through gcloud. */
+/** From the deletion's delivery to a warm function until its answer, and the same routes through gcloud. */
 export async function teardown(backends: Backends) {
   const deleter = await startFunction("clusterDeleted", backends.env);
   try {
+    // Loading the clients is the cold start's benchmark.
+    backends.simulator.addNodeRoute({ project: PROJECT, name: "warm-up", destRange: "172.25.0.0/25" });
+    await deleter.push(creation("warm-up"));
     const clusterwakeMs = await timeToClear(backends, () => deleter.push(creation("torn-down")));
-    assert.ok(deleter.logs().some(({ event, phase }) => event === "phase-changed" && phase === "deleted"));
+    assert.ok(deleter.logs().some(({ cluster, phase }) => cluster === "torn-down" && phase === "deleted"));
     const gcloudMs = await timeToClear(backends, () => runGcloud(backends.env.COMPUTE_EMULATOR_HOST, GCLOUD));
     return { clusterwakeMs, gcloudMs };
   } finally {

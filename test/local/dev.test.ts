@@ -1,5 +1,5 @@
 import { execFile, execFileSync } from "node:child_process";
-import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -19,8 +19,13 @@ function dev(args: string[], env = {}) {
   return running;
 }
 
+/** By its path, since the tests must pass with little but Node on the PATH. */
+const PS = "/bin/ps";
+const psMissing = !existsSync(PS);
+if (psMissing) process.stderr.write(`Skipping the checks for stray processes: there is no ${PS}\n`);
+
 function processesWith(text: string) {
-  const lines = execFileSync("ps", ["-A", "-ww", "-o", "args="], { encoding: "utf8" }).split("\n");
+  const lines = execFileSync(PS, ["-A", "-ww", "-o", "args="], { encoding: "utf8" }).split("\n");
   return lines.filter((line) => line.includes(text));
 }
 
@@ -93,7 +98,7 @@ describe("clusterwake dev", () => {
     );
   }
 
-  it.each([
+  it.skipIf(psMissing).each([
     ["SIGTERM", 0],
     ["SIGHUP", 0],
     ["SIGKILL", null],
@@ -106,7 +111,7 @@ describe("clusterwake dev", () => {
     await expect.poll(() => processesWith(root), patiently).toEqual([]);
   });
 
-  it("leaves no process behind when it is interrupted while starting", async () => {
+  it.skipIf(psMissing)("leaves no process behind when it is interrupted while starting", async () => {
     const { root, env } = fakeSdk(SERVES, NEVER_READY);
     const running = dev([], env);
     await expect.poll(() => processesWith(root).join(), patiently).toContain("setInterval");
@@ -114,15 +119,18 @@ describe("clusterwake dev", () => {
     expect(processesWith(root)).toEqual([]);
   });
 
-  it("falls back to the stand-ins when an emulator cannot start, and stops the other", async () => {
-    const { root, env } = fakeSdk("echo Unsupported class file version >&2", NEVER_READY);
-    const running = dev([], env);
-    expect((await running.ready).embedded).toBe(true);
-    expect(running.stderr()).toMatch(/Firestore emulator did not start.*Unsupported class file version/s);
-    expect(processesWith(root)).toEqual([]);
-  });
+  it.skipIf(psMissing)(
+    "falls back to the stand-ins when an emulator cannot start, and stops the other",
+    async () => {
+      const { root, env } = fakeSdk("echo Unsupported class file version >&2", NEVER_READY);
+      const running = dev([], env);
+      expect((await running.ready).embedded).toBe(true);
+      expect(running.stderr()).toMatch(/Firestore emulator did not start.*Unsupported class file version/s);
+      expect(processesWith(root)).toEqual([]);
+    },
+  );
 
-  it("stops with an error when an emulator dies", async () => {
+  it.skipIf(psMissing)("stops with an error when an emulator dies", async () => {
     const { root, env } = fakeSdk(SERVES, SERVES);
     const running = dev([], env);
     await fetch(`http://${(await running.ready).settings.PUBSUB_EMULATOR_HOST}/exit`).catch(() => {});

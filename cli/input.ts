@@ -1,15 +1,8 @@
 import { createReadStream } from "node:fs";
 import { stat } from "node:fs/promises";
-import type { Document } from "yaml";
 import { InputError, messageOf } from "../shared/errors.js";
 import { checkInputSize } from "../shared/input/limits.js";
-import {
-  itemsOf,
-  type Located,
-  readDocuments,
-  readEditableDocuments,
-  readText,
-} from "../shared/input/read-documents.js";
+import { itemsOf, type Located, readDocuments, readText } from "../shared/input/read-documents.js";
 import { note } from "./output.js";
 
 const FILE_PROBLEMS: Record<string, string> = {
@@ -67,26 +60,14 @@ export async function loadText(path: string): Promise<string> {
   return readText(await loadBytes(path), inputName(path));
 }
 
-async function loadEach<Value>(
-  paths: string | string[],
-  read: (text: string, file: string) => Located<Value>[],
-): Promise<Located<Value>[]> {
-  const files: Located<Value>[][] = [];
-  for (const path of [paths].flat()) files.push(read(await loadText(path), inputName(path)));
-  return files.flat();
-}
-
 /** Whole documents, such as a saved plan or an API page with its `nextPageToken`. */
-export function loadDocuments(paths: string | string[]): Promise<Located[]> {
-  return loadEach(paths, readDocuments);
+export async function loadDocuments(paths: string | string[]): Promise<Located[]> {
+  const files: Located[][] = [];
+  for (const path of [paths].flat()) files.push(readDocuments(await loadText(path), inputName(path)));
+  return files.flat();
 }
 
 /** Every object, with lists opened. */
 export async function loadItems(paths: string | string[]): Promise<Located[]> {
   return itemsOf(await loadDocuments(paths));
-}
-
-/** Documents that keep their comments and order, for editing and printing again. */
-export function loadEditableDocuments(paths: string | string[]): Promise<Located<Document.Parsed>[]> {
-  return loadEach(paths, readEditableDocuments);
 }

@@ -3,6 +3,7 @@ import { type ClusterEvent, eventTime } from "../../shared/clusters/record-event
 import { InputError } from "../../shared/errors.js";
 import { type ClusterDeletedEvent, MODES } from "../../shared/events/schema.js";
 import { validateClusterCreated, validateClusterDeleted } from "../../shared/events/validate.js";
+import { isObject } from "../../shared/input/read-documents.js";
 import { list } from "../arguments.js";
 import { withServices } from "../connect.js";
 import { inputName, loadItems } from "../input.js";
@@ -19,10 +20,6 @@ const FIREWALL_FLAGS = [
   "allowPodRanges",
   "cleanLoadBalancerRules",
 ];
-
-function isObject(value: unknown): value is Fields {
-  return typeof value === "object" && value !== null && !Array.isArray(value);
-}
 
 /** Each flag is named after its field, and wins over the file. */
 function withFlags(base: unknown, flags: Fields): unknown {

@@ -1,18 +1,13 @@
 import { availableParallelism } from "node:os";
-import { Command, InvalidArgumentError } from "commander";
+import { Command } from "commander";
+import { positiveInteger } from "../../cli/arguments.js";
 import { describeFailure, simulate } from "./simulate.js";
-
-function positive(text: string) {
-  if (!/^[1-9]\d{0,8}$/.test(text))
-    throw new InvalidArgumentError("It must be a whole number from 1 to 999999999.");
-  return Number(text);
-}
 
 const { trace, ...options } = new Command("npm run simulate --")
   .description("Plays seeded histories of faults against the real handlers, and checks the invariants.")
-  .option("--count <number>", "how many histories", positive, 100_000)
-  .option("--seed <number>", "the first history's seed; the others follow it", positive, 1)
-  .option("--workers <number>", "how many threads", positive, availableParallelism())
+  .option("--count <number>", "how many histories", positiveInteger, 100_000)
+  .option("--seed <number>", "the first history's seed; the others follow it", positiveInteger, 1)
+  .option("--workers <number>", "how many threads", positiveInteger, availableParallelism())
   .option("--trace", "on a failure, print every call of the shrunk history")
   .parse()
   .opts<{ count: number; seed: number; workers: number; trace?: boolean }>();

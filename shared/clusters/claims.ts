@@ -69,16 +69,19 @@ function tagStakeId(place: string, tag: string): string {
 
 type Claiming = Pick<Claimant, "spec" | "former">;
 
-function stakesWanted({ spec, former }: Claiming): { id: string; prefix: string; range?: Range }[] {
+type Wanted = Pick<Stake, "id" | "prefix" | "unplaced"> & { range?: Range };
+
+function stakesWanted({ spec, former }: Claiming): Wanted[] {
   return [spec, ...former].flatMap(({ network = spec.network, podCidrs, routePrefixes, nodeTags }) => {
     const place = network ?? spec.hostProject;
+    const unplaced = network === undefined;
     return [
       ...podCidrs
         .map(parseRange)
         .flatMap((range) =>
-          routePrefixes.map((prefix) => ({ id: stakeId(place, prefix, range), prefix, range })),
+          routePrefixes.map((prefix) => ({ id: stakeId(place, prefix, range), prefix, unplaced, range })),
         ),
-      ...nodeTags.map((tag) => ({ id: tagStakeId(place, tag), prefix: DEFAULT_ROUTE_PREFIX })),
+      ...nodeTags.map((tag) => ({ id: tagStakeId(place, tag), prefix: DEFAULT_ROUTE_PREFIX, unplaced })),
     ];
   });
 }
@@ -145,9 +148,8 @@ export function indexClaims(claimants: Claimant[]): ClaimOf {
   const lengths: Record<Family, Set<number>> = { ipv4: new Set(), ipv6: new Set() };
   let anyUnplaced = false;
   for (const claimant of claimants) {
-    const unplaced = claimant.spec.network === undefined;
-    anyUnplaced ||= unplaced;
-    for (const { id, prefix, range } of stakesWanted(claimant)) {
+    for (const { id, prefix, unplaced, range } of stakesWanted(claimant)) {
+      anyUnplaced ||= unplaced;
       const stake: Stake = stakes.get(id) ?? {
         id,
         prefix,

@@ -2,6 +2,7 @@ import { groupBy } from "../runtime/collections.js";
 import { memoize } from "../runtime/memo.js";
 import type { Obstacle } from "./blockers.js";
 import { type Claimant, type ClaimOf, indexClaims } from "./claims.js";
+import { strayAsFormer } from "./incarnation.js";
 import {
   type ClusterRecord,
   type DescribedIncarnation,
@@ -72,7 +73,7 @@ function membersOf(record: ClusterRecord, allowed: boolean): Member[] {
       spec,
       state,
       cleanedAt: firstCleanedAt,
-      former: stray ? [...former, { ...stray, podCidrs: [], routePrefixes: [] }] : former,
+      former: stray ? [...former, strayAsFormer(stray)] : former,
       exemption: allowed ? observed : "in a project that is not in CLUSTERWAKE_PROJECTS",
     };
   }

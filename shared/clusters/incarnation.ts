@@ -20,20 +20,27 @@ function formerSpecOf({ network, nodeTags, podCidrs, routePrefixes }: ClusterSpe
   return { ...(network && { network }), nodeTags, podCidrs, routePrefixes };
 }
 
+export function strayAsFormer(stray: NonNullable<Incarnation["stray"]>): FormerSpec {
+  return { ...stray, podCidrs: [], routePrefixes: [] };
+}
+
 /** The lookup of a subnetwork fills in the network, which is no change. */
 function same(one: FormerSpec, other: FormerSpec): boolean {
   return isDeepStrictEqual({ network: other.network, ...one }, { network: one.network, ...other });
 }
 
-function formerSpecsUnder({ spec, former = [] }: Incarnation, to: ClusterSpec): FormerSpec[] {
-  const left = spec
-    ? [...former.filter((one) => !same(one, formerSpecOf(spec))), formerSpecOf(spec)]
-    : former;
-  return left.filter((one) => !same(one, formerSpecOf(to))).slice(-MAX_FORMER_SPECS);
+/** Where its VMs were found astray is remembered too, since they may have made something there. */
+function formerSpecsUnder(from: Incarnation, to: ClusterSpec): FormerSpec[] {
+  const { spec, stray, former = [] } = from;
+  const found = stray && !strayUnder(from, to) ? [strayAsFormer(stray)] : [];
+  const left = spec ? [...found, formerSpecOf(spec)] : [];
+  return [...former.filter((one) => !left.some((other) => same(one, other))), ...left]
+    .filter((one) => !same(one, formerSpecOf(to)))
+    .slice(-MAX_FORMER_SPECS);
 }
 
 /** VMs that were found astray of one spec say nothing about other tags, or another network. */
-function strayUnder({ spec: from, stray }: Incarnation, to: ClusterSpec): Incarnation["stray"] {
+export function strayUnder({ spec: from, stray }: Incarnation, to: ClusterSpec): Incarnation["stray"] {
   return from && from.network === to.network && sameSet(from.nodeTags, to.nodeTags) ? stray : undefined;
 }
 
@@ -50,16 +57,19 @@ export function updated(current: Incarnation, creation: Creation): Creation {
   };
 }
 
-/** Notes a creation that was updated before we heard of it: its spec, and its time. Undefined if that adds nothing. */
+/**
+ * Notes a creation that was updated before we heard of it: its spec, and its time. A teardown that did not know of
+ * them runs again. Undefined if that adds nothing.
+ */
 export function withLateCreation(current: Incarnation, late: Creation): Incarnation | undefined {
   const { spec, former = [], createdAt = "", registeredAt = createdAt } = current;
-  if (!spec?.network || late.spec.network !== spec.network) return undefined;
+  if (!spec || isElsewhere(late.spec, spec)) return undefined;
   const isKnown = [...former, formerSpecOf(spec)].some((one) => same(one, formerSpecOf(late.spec)));
   const news = {
     ...(!isKnown && former.length < MAX_FORMER_SPECS && { former: [formerSpecOf(late.spec), ...former] }),
     ...(late.createdAt < registeredAt && { registeredAt: late.createdAt }),
   };
-  return Object.keys(news).length > 0 ? { ...current, ...news } : undefined;
+  return Object.keys(news).length > 0 ? reopened({ ...current, ...news }) : undefined;
 }
 
 /** Sends an incarnation back to teardown, if that has finished. */

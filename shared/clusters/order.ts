@@ -9,6 +9,7 @@ import {
   isElsewhere,
   otherUid,
   reopened,
+  strayUnder,
   updated,
   withLateCreation,
 } from "./incarnation.js";
@@ -42,6 +43,15 @@ function latest(...times: (string | undefined)[]): string {
 
 function rank({ createdAt = "", publishedAt = "" }: Incarnation): string {
   return createdAt + publishedAt;
+}
+
+/** The predecessor to whose life a late event belongs, because it has that creation or a later one. */
+function outranking({ predecessors }: ClusterRecord, late: Incarnation): DescribedIncarnation | undefined {
+  return predecessors.findLast((other) => !otherUid(other, late) && rank(other) >= rank(late));
+}
+
+function isCreation(incarnation: Incarnation): incarnation is Creation {
+  return incarnation.createdAt !== undefined;
 }
 
 function isTombstoned(record: ClusterRecord, { uid }: Pick<Incarnation, "uid">): boolean {
@@ -86,18 +96,24 @@ function withCurrentRetired(
   return [asPredecessor(current, spec, now), ...predecessors];
 }
 
-/** Notes an earlier cluster of this name that we hear of only now, so that what it left is cleaned up. */
+/** Notes an earlier cluster of this name, or a spec of one, that we hear of only now, so that what it left is cleaned up. */
 function withLatePredecessor(
   record: ClusterRecord,
   late: Incarnation,
   now: number,
 ): ClusterRecord | undefined {
-  const known = record.predecessors.some((other) => !otherUid(other, late) && rank(other) >= rank(late));
-  if (!late.spec || known || record.abandoned) return undefined;
-  const others = record.predecessors.filter((other) => late.uid === undefined || other.uid !== late.uid);
+  if (!late.spec || record.abandoned) return undefined;
+  const newer = outranking(record, late);
+  const known = newer ?? record.predecessors.find(({ uid }) => uid !== undefined && uid === late.uid);
+  let noted: Incarnation | undefined = late;
+  if (newer) noted = isCreation(late) ? withLateCreation(newer, late) : undefined;
+  // A spec that a deletion gave was a guess, and is not kept as a former one.
+  else if (known?.createdAt !== undefined && isCreation(late)) noted = updated(known, late);
+  if (!noted?.spec) return undefined;
   // A teardown that has begun for this uid ends in the usual way, which releases its finalizers.
-  const isBegun = record.predecessors.some((other) => !others.includes(other) && !other.cleanedAt);
-  const predecessor = { ...asPredecessor(late, late.spec, now), ...(isBegun && { cleanedAt: undefined }) };
+  const isBegun = known !== undefined && !known.cleanedAt;
+  const predecessor = { ...asPredecessor(noted, noted.spec, now), ...(isBegun && { cleanedAt: undefined }) };
+  const others = record.predecessors.filter((other) => other !== known);
   return {
     ...record,
     predecessors: [...others, predecessor].sort((one, other) => rank(other).localeCompare(rank(one))),
@@ -199,13 +215,13 @@ function learnFromLoser(record: ClusterRecord, creation: Creation, now: number):
     return withLatePredecessor(record, creation, now);
   }
   if (isAlive(record) || rank(creation) < rank(current)) {
-    const isEarlierLife = record.predecessors.some((earlier) => rank(earlier) >= rank(creation));
-    const noted = isEarlierLife || record.abandoned ? undefined : withLateCreation(current, creation);
-    return noted && { ...record, current: reopened(noted) };
+    if (outranking(record, creation)) return withLatePredecessor(record, creation, now);
+    const noted = record.abandoned ? undefined : withLateCreation(current, creation);
+    return noted && { ...record, current: noted };
   }
   const inTime = current.createdAt === undefined || creation.createdAt <= latest(record.deletedAt);
   if (record.abandoned || !inTime || rank(creation) <= rank(current)) return undefined;
-  const moved = current.createdAt !== undefined && current.spec?.network !== creation.spec.network;
+  const moved = isCreation(current) && isElsewhere(creation.spec, current.spec);
   // A teardown that did not know when the cluster's life began could not list what was made during it.
   const { cleanedAt, firstCleanedAt } = current.createdAt === undefined ? reopened(current) : current;
   return {
@@ -213,6 +229,7 @@ function learnFromLoser(record: ClusterRecord, creation: Creation, now: number):
     // A spec that a deletion gave was a guess, and one on another network becomes a predecessor.
     current: {
       ...updated(moved || current.createdAt === undefined ? { uid: current.uid } : current, creation),
+      stray: strayUnder(current, creation.spec),
       inferred: current.inferred,
       by: current.by,
       ...(isDeepStrictEqual(creation.spec, current.spec) && { cleanedAt, firstCleanedAt }),

@@ -1,17 +1,19 @@
 // What must be remembered about resources between sweeps, by their IDs. It is kept apart from the cluster records and
 // spread over several documents. Losing an entry can delay a deletion or turn it into a leftover, but never cause one.
-import { z } from "zod";
+import * as z from "zod";
 import type { Entry, Remembered } from "../judge/ties.js";
 import type { Services } from "../ports/services.js";
 import { QUERIES, scan } from "../ports/store/queries.js";
 import { modify, slotOf, type Versioned } from "../ports/store/slot.js";
+import { HOUR_MS } from "../runtime/clock.js";
 import { allFinished, groupBy } from "../runtime/collections.js";
 
 export interface Ledger {
   get: Remembered;
   /** A field given as undefined is cleared. */
   amend(id: string, fields: Entry): void;
-  forget(isGone: (id: string, entry: Entry) => boolean): void;
+  /** `isGone` goes by a listing that began at `begunAt`, which says nothing of newer entries. */
+  forget(begunAt: number, isGone: (id: string, entry: Entry) => boolean): void;
   /** Writes only the documents that have changed. It waits for earlier saves, and fails if one of them did. */
   save(): Promise<void>;
 }
@@ -19,72 +21,76 @@ export interface Ledger {
 interface Shard {
   formatVersion: 1;
   hostProject: string;
-  /** JSON, by resource ID. As a map, each key would become an indexed field. */
+  /** The entries as JSON, by resource ID. As a map, each key would become an indexed field. */
   notes: string;
 }
 
-const tagTies = z.array(
-  z.object({ by: z.enum(["rule", "vms", "link"]), network: z.string(), tags: z.array(z.array(z.string())) }),
-);
-
 const SHARDS = 31n;
 const MAX_SHARD_BYTES = 900_000;
-/** No note is older than clusterwake, and no honest clock is an hour fast. */
-const EARLIEST_TIME = Date.parse("2025-01-01T00:00:00Z");
-const MAX_AHEAD_MS = 3_600_000;
+/** Covers another worker's clock. */
+const CLOCK_MARGIN_MS = 60_000;
+
+/** No entry is older than clusterwake. */
+const time = z.number().gt(Date.parse("2025-01-01T00:00:00Z")).optional();
+const tags = z.array(z.string());
+const tie = z.object({ by: z.enum(["rule", "vms", "link"]), network: z.string(), tags: z.array(tags) });
+const entrySchema = z.object({
+  deadSince: time,
+  goneSince: time,
+  triedAt: time,
+  vmTags: tags.optional(),
+  ties: z.array(tie).optional(),
+});
 
 function shardId(hostProject: string, resourceId: string): string {
   return `${hostProject}_${BigInt(resourceId) % SHARDS}`;
 }
 
-function isSound(note: unknown, now: number): note is Entry {
-  if (typeof note !== "object" || note === null || Array.isArray(note)) return false;
-  const { deadSince, goneSince, triedAt, vmTags = [], ties } = note as Record<string, unknown>;
-  const isTime = (time: unknown): boolean =>
-    time === undefined || (typeof time === "number" && time > EARLIEST_TIME && time < now + MAX_AHEAD_MS);
-  const areTags = Array.isArray(vmTags) && vmTags.every((tag) => typeof tag === "string");
-  const areTies = ties === undefined || tagTies.safeParse(ties).success;
-  return areTags && areTies && isTime(deadSince) && isTime(goneSince) && isTime(triedAt);
+function madeAt({ notedAt, deadSince, goneSince }: Entry): number {
+  return notedAt ?? goneSince ?? deadSince ?? 0;
 }
 
-/** The notes that can be trusted, and whether any could not. */
+/** No honest clock is an hour fast. */
+function isSound(entry: unknown, now: number): entry is Entry {
+  const { data } = entrySchema.safeParse(entry);
+  const { deadSince = 0, goneSince = 0, triedAt = 0 } = data ?? {};
+  return data !== undefined && Math.max(deadSince, goneSince, triedAt) < now + HOUR_MS;
+}
+
+/** The entries that can be trusted, and whether any could not. */
 function decode(
   id: string,
-  shard: Partial<Shard>,
+  { formatVersion, hostProject = "", notes }: Partial<Shard>,
   now: number,
 ): { sound: [string, Entry][]; damaged: boolean } {
+  if (formatVersion !== 1) return { sound: [], damaged: true };
   try {
-    const entries = Object.entries(JSON.parse(shard.notes ?? "") as Record<string, unknown>);
-    const sound = entries.filter(
-      (entry): entry is [string, Entry] =>
-        /^\d{1,20}$/.test(entry[0]) &&
-        shardId(shard.hostProject ?? "", entry[0]) === id &&
-        isSound(entry[1], now),
+    const all = Object.entries(JSON.parse(notes ?? "") as Record<string, unknown>);
+    const sound = all.filter(
+      (pair): pair is [string, Entry] =>
+        /^\d{1,20}$/.test(pair[0]) && shardId(hostProject, pair[0]) === id && isSound(pair[1], now),
     );
-    return shard.formatVersion === 1
-      ? { sound, damaged: sound.length < entries.length }
-      : { sound: [], damaged: true };
+    return { sound, damaged: sound.length < all.length };
   } catch {
     return { sound: [], damaged: true };
   }
 }
 
-/** Two workers may note the same thing at once. A teardown may already rest on the first sighting, so that stays. */
+/** Two workers may see the same thing at once. A teardown may already rest on the first sighting, so that stays. */
 function amendedEntry(stored: Entry = {}, fields: Entry): Entry {
-  const note = { ...stored, ...fields };
+  const entry = { ...stored, ...fields };
   for (const field of ["deadSince", "goneSince"] as const) {
-    if (note[field] !== undefined) note[field] = Math.min(note[field], stored[field] ?? Infinity);
+    if (entry[field] !== undefined) entry[field] = Math.min(entry[field], stored[field] ?? Infinity);
   }
-  return note;
+  return entry;
 }
 
-/** Past the size limit the newest entries are left out, and are noted again once there is room. */
-function encode(notes: Map<string, Entry>, onFull: () => void): string {
+/** Past the size limit the newest entries are left out, and are made again once there is room. */
+function encode(entries: Map<string, Entry>, onFull: () => void): string {
   const members: string[] = [];
   let bytes = 0;
-  for (const [resourceId, note] of notes) {
-    const member = `"${resourceId}":${JSON.stringify(note)}`;
-    if (member.endsWith(":{}")) continue;
+  for (const [resourceId, entry] of entries) {
+    const member = `"${resourceId}":${JSON.stringify(entry)}`;
     bytes += member.length + 1;
     if (bytes <= MAX_SHARD_BYTES) members.push(member);
   }
@@ -97,34 +103,34 @@ export async function loadLedger(
   hostProject: string,
 ): Promise<Ledger> {
   const shards = new Map<string, Versioned<Partial<Shard>>>();
-  const notes = new Map<string, Entry>();
-  /** By resource ID. Null forgets the note. */
+  const entries = new Map<string, Entry>();
+  const about = (id: string): Record<string, string> => ({
+    hostProject,
+    document: `clusterwake_routeNotes/${id}`,
+  });
+  /** By resource ID. Null forgets the entry. */
   let unsaved = new Map<string, Entry | null>();
   let damaged: string[] = [];
   let saving = Promise.resolve();
   for await (const { id, data, version } of scan(store, QUERIES.routeNotes(hostProject))) {
     shards.set(id, { value: data, version });
     const shard = decode(id, data, clock.now());
-    for (const [resourceId, note] of shard.sound) notes.set(resourceId, note);
+    for (const [resourceId, entry] of shard.sound) entries.set(resourceId, entry);
     if (!shard.damaged) continue;
     damaged.push(id);
-    log("bookkeeping-rebuilt", { hostProject, document: `clusterwake_routeNotes/${id}` });
+    log("bookkeeping-rebuilt", about(id));
   }
 
   async function saveShard(id: string, amendments: [string, Entry | null][]): Promise<void> {
     const slot = slotOf<Partial<Shard>>(store, "routeNotes", id, (data) => data ?? {});
     const amended = (shard: Partial<Shard>): Shard => {
       const merged = new Map(decode(id, shard, clock.now()).sound);
-      for (const [resourceId, fields] of amendments)
-        merged.set(resourceId, fields ? amendedEntry(merged.get(resourceId), fields) : {});
-      return {
-        ...shard,
-        formatVersion: 1,
-        hostProject,
-        notes: encode(merged, () =>
-          log("ledger-full", { hostProject, document: `clusterwake_routeNotes/${id}` }),
-        ),
-      };
+      for (const [resourceId, fields] of amendments) {
+        if (fields) merged.set(resourceId, amendedEntry(merged.get(resourceId), fields));
+        else merged.delete(resourceId);
+      }
+      const notes = encode(merged, () => log("ledger-full", about(id)));
+      return { ...shard, formatVersion: 1, hostProject, notes };
     };
     shards.set(id, await modify(slot, amended, shards.get(id) ?? { value: {}, version: undefined }));
   }
@@ -138,17 +144,19 @@ export async function loadLedger(
   }
 
   return {
-    get: (resourceId = "") => notes.get(resourceId),
+    get: (resourceId = "") => entries.get(resourceId),
     amend(resourceId, fields) {
-      const before = notes.get(resourceId) ?? {};
-      const after = { ...before, ...fields };
-      if (JSON.stringify(after) === JSON.stringify(before)) return;
-      notes.set(resourceId, after);
-      unsaved.set(resourceId, { ...unsaved.get(resourceId), ...fields });
+      const before = entries.get(resourceId);
+      if (JSON.stringify({ ...before, ...fields }) === JSON.stringify(before ?? {})) return;
+      const news = before || madeAt(fields) ? fields : { notedAt: clock.now(), ...fields };
+      entries.set(resourceId, { ...before, ...news });
+      unsaved.set(resourceId, { ...unsaved.get(resourceId), ...news });
     },
-    forget(isGone) {
-      for (const [resourceId, entry] of notes)
-        if (isGone(resourceId, entry) && notes.delete(resourceId)) unsaved.set(resourceId, null);
+    forget(begunAt, isGone) {
+      for (const [resourceId, entry] of entries) {
+        const isOlder = madeAt(entry) < begunAt - CLOCK_MARGIN_MS;
+        if (isOlder && isGone(resourceId, entry) && entries.delete(resourceId)) unsaved.set(resourceId, null);
+      }
     },
     save() {
       saving = saving.then(saveAll);

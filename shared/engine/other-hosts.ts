@@ -21,6 +21,7 @@ export async function withAllNeighbours(
 ): Promise<Suspects> {
   if (!suspects.holdings.some(({ madeAt }) => suspects.wasAlone(madeAt))) return suspects;
   const fleets = await Promise.all(survey.settings.projects.map((host) => survey.fleet(host)));
+  if (fleets.some(({ unreadable }) => unreadable.length > 0)) return { ...suspects, wasAlone: () => false };
   const lives = fleets
     .flatMap(({ members }) => members)
     .filter(({ project, key }) => project === member.project && key !== member.key)

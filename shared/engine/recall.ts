@@ -43,13 +43,11 @@ function ownersOf(rules: Firewall[], fleet: Fleet, since: number): Recall[] {
   return rules.flatMap((rule) => {
     const owner = markedOwner(rule);
     if (owner) return fleet.membersOf(keyOf(owner)).length > 0 ? [] : { key: keyOf(owner) };
-    const [tag] = rule.targetTags ?? [];
     const network = canonicalNetwork(rule.network) ?? "";
-    const isNews =
-      tag &&
-      Date.parse(rule.creationTimestamp ?? "") > since &&
-      fleet.useOf(network, tag).members.length === 0;
-    return isNews ? { key: tagKey(network, tag) } : [];
+    const tags = Date.parse(rule.creationTimestamp ?? "") > since ? (rule.targetTags ?? []) : [];
+    return tags.flatMap((tag) =>
+      fleet.useOf(network, tag).members.length > 0 ? [] : { key: tagKey(network, tag) },
+    );
   });
 }
 

@@ -25,8 +25,6 @@ import type { Ledger } from "./ledger.js";
 import { claimantsOf } from "./recall.js";
 import type { Recall } from "./watch-fleet.js";
 
-/** Covers another worker's clock, so that nothing is forgotten which was made after our listing began. */
-const CLOCK_MARGIN_MS = 60_000;
 const ROUTE_RETURNS_WITHIN_MS = 86_400_000;
 
 /** Each part is read when it is first needed, and shared by every cluster that is assessed. */
@@ -89,7 +87,7 @@ export const notedRoutesIn = perReader(async (survey: Survey, hostProject: strin
     return judgeRoute(route, fleet, deadSince, policy, vmTags);
   };
   const ids = new Set(nodeRoutes.map(({ id }) => id));
-  ledger.forget((id, { project, until = 0 }) => project === undefined && until < listedAt && !ids.has(id));
+  ledger.forget(begunAt, (id, { project, until = 0 }) => !project && until < listedAt && !ids.has(id));
   const hasNewDead = nodeRoutes.some(({ id, dead }) => dead && !ledger.get(id));
   const newlyDead = nodeRoutes.filter(({ id, dead }) => dead && ledger.get(id)?.deadSince === undefined);
   for (const { id, name, dead } of nodeRoutes) {
@@ -132,22 +130,18 @@ function noteTies({ holdings, snapshot }: Footprints, ledger: Ledger): void {
     if (!matters || sort === "rule" || sort === "machines") continue;
     const perishable = ties.filter(isTagTie).filter(({ by }) => sort !== "anchor" || by !== "rule");
     if (perishable.length === 0 && !proved) continue;
-    for (const {
-      ref,
-      resource: { id = "" },
-    } of own) {
-      const { notedAt = begunAt } = ledger.get(id) ?? {};
-      ledger.amend(id, { project: ref.project, notedAt, ties: perishable, proved: proved || undefined });
-    }
+    for (const { ref, resource } of own)
+      ledger.amend(resource.id ?? "", {
+        project: ref.project,
+        ties: perishable,
+        proved: proved || undefined,
+      });
   }
   const ids = new Set([...items.values()].map(({ resource }) => resource.id));
   const whole = projects.filter(
     (project) => !gaps.some((gap) => gap.project === project || gap.project === hostProject),
   );
-  ledger.forget(
-    (id, { project = "", notedAt = 0 }) =>
-      whole.includes(project) && notedAt < begunAt - CLOCK_MARGIN_MS && !ids.has(id),
-  );
+  ledger.forget(begunAt, (id, { project = "" }) => whole.includes(project) && !ids.has(id));
 }
 
 const deepLooks = perReader((survey: Survey, request: string) => {

@@ -99,7 +99,7 @@ function ownership(
           (!item?.kind.hostOnly || member.spec.network === network) &&
           (!tie.ordinary ||
             footprint ||
-            (tie.manager === "cluster-api" && member.spec.nodeTags.some((tag) => isTagOf(tie, tag)))),
+            (tie.manager === "cluster-api" && allTags(member).some((tag) => isTagOf(tie, tag)))),
       );
     const ownersBy = (tie: Tie): Member[] => {
       if (tie.by === "mark") return fleet.membersOf(tie.key);

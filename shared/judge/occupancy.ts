@@ -18,6 +18,10 @@ import { tagsIn } from "./ties.js";
 
 const MACHINES = [instances, managedGroups, instanceTemplates].map(({ name }) => name);
 
+function hasHad({ incarnation: { former = [] } }: Member, tags: string[]): boolean {
+  return former.some(({ nodeTags }) => nodeTags.some((tag) => tags.includes(tag)));
+}
+
 /** A listing without which nobody can say that the cluster is not occupied. */
 export function hidesOccupants({ project, collection }: Gap, member: Member): boolean {
   return project === member.project && MACHINES.includes(collection);
@@ -40,6 +44,9 @@ export function occupantsOf(
   ];
   const { network, nodeTags = [] } = incarnation.stray ?? {};
   const strayTags = nodeTags.filter((tag) => !fleet.useOf(network, tag).alive);
+  // Strays that are older than its registration are more likely a neighbour's, unless its spec once had their tags.
+  const isItsStray = ({ madeAt, tags }: Tagged): boolean =>
+    madeAt >= registeredAt(member) || hasHad(member, tags);
   const { vms = [], registered = [] } = footprintOf(member) ?? {};
   const isLabelled = ({ path, label }: Tagged): boolean =>
     label?.stem === stemOf(name) && !isGke(label) && projectOf(path) === project;
@@ -47,7 +54,7 @@ export function occupantsOf(
     [
       ...(registered.some(({ state }) => state === "alive") ? [] : vms.filter(isLabelled)),
       ...found({ project, network: spec.network, tags: ownTags(member, fleet) }),
-      ...found({ project, network, tags: strayTags }).filter(({ madeAt }) => madeAt >= registeredAt(member)),
+      ...found({ project, network, tags: strayTags }).filter(isItsStray),
     ].map((occupant) => [occupant.path, occupant]),
   );
   return [...all.values()]
@@ -74,17 +81,22 @@ export function matcher(prints: Footprints): (member: Member) => Match {
     groupBy(prints.holdings, ({ ties }) => (ties.some(({ by }) => by === "label") ? tagsIn(ties) : [])),
   );
 
-  /** Once a spec has matched, only VMs that bear the cluster's name can be astray, as when they are given other tags. */
+  /** Once a spec has matched, only VMs that bear the cluster's name or its former tags can be astray. */
   function strayOf(member: Member, hasMatched: boolean): Match["stray"] {
-    const { project, spec } = member;
-    const isFree = (network: string | undefined): boolean =>
-      spec.nodeTags.every((tag) =>
-        fleet.useOf(network, tag).members.every((user) => user === member || user.state === "deleted"),
-      );
-    const [network] = vmsWith(snapshot.census, { project, tags: spec.nodeTags }).flatMap(({ networks }) =>
-      networks.filter(isFree),
+    const { project, spec, cleanedAt = "" } = member;
+    const isSuccessors = (madeAt: number): boolean => madeAt >= Date.parse(cleanedAt);
+    const isFree = (network: string | undefined, tag: string): boolean =>
+      fleet.useOf(network, tag).members.every((user) => user === member || user.state === "deleted");
+    const [elsewhere] = [spec, ...member.former].flatMap(({ nodeTags }) =>
+      vmsWith(snapshot.census, { project, tags: nodeTags })
+        .flatMap(({ networks, madeAt }) => (isSuccessors(madeAt) ? [] : networks))
+        .flatMap((network) =>
+          network && network !== spec.network && nodeTags.every((tag) => isFree(network, tag))
+            ? { network, nodeTags }
+            : [],
+        ),
     );
-    if (network && !hasMatched) return { network, nodeTags: spec.nodeTags };
+    if (elsewhere && !hasMatched) return elsewhere;
     const isNobodyElses = ({ registered, manager }: Footprint): boolean =>
       manager !== "gke" && registered.every((other) => other === member || other.state === "deleted");
     const otherTags = memoize((cluster: Footprint): string[] => {
@@ -103,9 +115,9 @@ export function matcher(prints: Footprints): (member: Member) => Match {
       const named = found.filter((tag) => tag.includes(stemOf(member.name)));
       return cluster.manager === "none" && named.length > 0 ? named : found;
     });
-    const behindItsRoutes = [...byStake()].flatMap(([stake, clusters]) =>
-      !hasMatched && stake.keys.has(member.key) ? clusters : [],
-    );
+    const behindItsRoutes = [...byStake()]
+      .flatMap(([stake, clusters]) => (stake.keys.has(member.key) ? clusters : []))
+      .filter(({ vms }) => !hasMatched || vms.some(({ tags }) => hasHad(member, tags)));
     // Its own footprint has the VMs that bear its name, under any tags.
     const own = prints.footprintOf(member);
     const candidates = [...behindItsRoutes, ...(own?.vms.length ? [own] : [])]
@@ -115,13 +127,14 @@ export function matcher(prints: Footprints): (member: Member) => Match {
       .map((cluster) => ({ cluster, since: timesOf(cluster)[0] ?? 0 }))
       // What died before it was registered is debris.
       .filter(({ cluster, since }) => cluster.vms.length > 0 || since >= registeredAt(member))
+      .filter(({ since }) => !isSuccessors(since))
       .sort((one, other) => other.since - one.since);
     const [{ cluster } = {}] = candidates;
     return cluster?.network ? { network: cluster.network, nodeTags: otherTags(cluster) } : undefined;
   }
 
   return (member) => {
-    const { project, spec, incarnation, cleanedAt } = member;
+    const { project, spec, incarnation } = member;
     if (vmsWith(snapshot.census, { project, network: spec.network, tags: spec.nodeTags }).length > 0)
       return { vmsSeen: true, stray: undefined };
     const isProven = ({ provisioned, proof }: Holding): boolean =>
@@ -131,7 +144,7 @@ export function matcher(prints: Footprints): (member: Member) => Match {
     const known = vmsSeen === incarnation.vmsSeen ? incarnation.stray : undefined;
     return {
       vmsSeen,
-      stray: known ?? (spec.network && !cleanedAt ? strayOf(member, vmsSeen === true) : undefined),
+      stray: known ?? (spec.network ? strayOf(member, vmsSeen === true) : undefined),
     };
   };
 }

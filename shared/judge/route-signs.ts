@@ -88,8 +88,10 @@ function clustersBehind(snapshot: Snapshot, signs: Sign[]): (routes: NodeRoute[]
     const [{ network }] = routes as [NodeRoute];
     const prefix = namedPrefixOf(routes[0] as NodeRoute);
     const nodes = groupBy(vmsOf(snapshot, routes), ({ tags }) => tags);
+    // These nodes have no label, or they would have shown their cluster. So a group that has one is another's.
     const isOnlyOnNodes = (tag: string): boolean =>
-      nodes.get(tag)?.length === vmsByTag.get(tagKey(network, tag))?.length;
+      nodes.get(tag)?.length === vmsByTag.get(tagKey(network, tag))?.length &&
+      !groupsByTag.get(tagKey(network, tag))?.some(({ label }) => label);
     const isInUse = (tag: string): boolean =>
       [vmsByTag, groupsByTag, knownTags].some((index) => index.has(tagKey(network, tag)));
     const signFor = (own: NodeRoute[], tags: string[]): Sign =>

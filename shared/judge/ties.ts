@@ -11,10 +11,10 @@ import { markedOwner } from "../kinds/owner-mark.js";
 import { canonicalNetwork } from "../names/links.js";
 import type { Firewall } from "../ports/compute/api.js";
 import { globalRef, pathOf } from "../ports/compute/refs.js";
-import { components, groupBy, sortedSet } from "../runtime/collections.js";
+import { components, groupBy, isSubset, sortedSet } from "../runtime/collections.js";
 import { memoize } from "../runtime/memo.js";
 import type { Bundle } from "./bundles.js";
-import { type Tagged, vmAt, vmsWith } from "./census.js";
+import { type Census, type Tagged, vmAt, vmsWith } from "./census.js";
 import type { Snapshot } from "./snapshot.js";
 
 /** A bundle is a cluster's if each set of tags has one of the cluster's. */
@@ -53,8 +53,9 @@ export interface Entry {
   ties?: TagTie[];
   /** What an anchor proves was seen. */
   proved?: true;
-  /** Where and when those two were first noted, to tell when the entry can be forgotten. */
+  /** The project of anything but a route. */
   project?: string;
+  /** When the entry was made, unless it has another time. Only a listing that began later can show that its resource has gone. */
   notedAt?: number;
 }
 
@@ -67,6 +68,11 @@ export function isTagTie(tie: Tie): tie is TagTie {
 
 export function tagsIn(ties: Tie[]): string[] {
   return sortedSet(ties.filter(isTagTie).flatMap(({ tags }) => tags.flat()));
+}
+
+/** Whether a VM has one of its sets of tags. One tag of a set may be like `ssh`, and says nothing. */
+export function servesVms({ network, tags: sets }: TagTie, census: Census): boolean {
+  return sets.some((tags) => vmsWith(census, { network, tags }).some((vm) => isSubset(tags, vm.tags)));
 }
 
 function distinct(ties: TagTie[], keyOfTie: (tie: TagTie) => unknown): TagTie[] {
@@ -188,8 +194,11 @@ export function tiesOf(
   function ruleTiesOf(bundle: Bundle): TagTie[] {
     const { sort, anchors, clusterIds } = bundle;
     if (sort === "anchor") return bundle.items.map(ruleTie);
-    const now = sort === "service" ? anchors.map(ruleTie) : clusterIds.flatMap(ruleTiesWithId);
-    return distinct([...now, ...recalled(bundle, "rule")], sort === "service" ? ({ rule }) => rule : byTags);
+    const own = [...anchors.map(ruleTie), ...recalled(bundle, "rule")];
+    if (sort === "service") return distinct(own, ({ rule }) => rule);
+    // A cluster ID may have been copied, so an Ingress's own rule says more than the Services' rules with that ID.
+    const byId = sort === "ingress" && own.length > 0 ? [] : clusterIds.flatMap(ruleTiesWithId);
+    return distinct([...byId, ...own], byTags);
   }
 
   /** The VMs that its rules are for or, if it never had a rule, those that it sends traffic to. */

@@ -18,9 +18,12 @@ export function wasListedBefore(
   fleet: Fleet,
   earlier: (member: Member) => boolean,
 ): boolean {
-  return fleet.membersOf(member.key).some((other) => {
+  const members = fleet.membersOf(member.key);
+  return members.some((other, index) => {
     const cleanedAt = Date.parse(other.cleanedAt ?? "");
-    return other !== member && madeAt < cleanedAt && cleanedAt <= registeredAt(member) && earlier(other);
+    // One that finished beside a successor left to that one what they both had.
+    const wasAlone = [member, ...members.slice(0, index)].every((newer) => cleanedAt <= registeredAt(newer));
+    return other !== member && madeAt < cleanedAt && wasAlone && earlier(other);
   });
 }
 
@@ -39,7 +42,7 @@ interface Life {
   of: Member | Footprint | Holding;
   from: number;
   to: number;
-  /** When a dead cluster last made something. */
+  /** When a dead cluster last made something, if nothing says when it died. */
   lastSign?: number;
 }
 
@@ -47,24 +50,31 @@ export function lifeOf(of: Member): Life {
   return { of, from: registeredAt(of) || 0, to: Date.parse(of.incarnation.cleanedAt ?? "") || Infinity };
 }
 
-function livesIn({ fleet, clusters, unattributed }: Footprints, project: string): Life[] {
+function livesIn({ fleet, clusters, unattributed, remembered }: Footprints, project: string): Life[] {
   const registered = fleet.members.filter((member) => member.project === project).map(lifeOf);
   const isInProject = ({ items: [item] }: Bundle): boolean =>
     item?.ref.project === project && !item.kind.hostOnly;
-  // A registered cluster may be older than its registration. When an unregistered one died is not known.
+  // Rules and routers do not say which service project their cluster is in.
+  const mayBeAnywhere = ({ vms, routes, registered: members, bundles }: Footprint): boolean =>
+    vms.length + routes.length + members.length === 0 &&
+    bundles.every(({ sort, items }) => sort === "router" || items[0]?.kind.hostOnly);
+  /** A registered cluster may be older than its registration. An unregistered one lived until its routes died. */
+  function lifeFound(of: Footprint): Life {
+    const times = timesOf(of);
+    const life = { of, from: times[0] ?? 0, to: Infinity };
+    if (of.state !== "dead") return life;
+    const ends = of.registered.map((member) => lifeOf(member).to);
+    const deaths = of.routes.map(
+      ({ id }) => remembered(id)?.goneSince ?? remembered(id)?.deadSince ?? Infinity,
+    );
+    const to = (ends.length > 0 ? ends : deaths).reduce((latest, end) => Math.max(latest, end), 0);
+    return to > 0 ? { ...life, to } : { ...life, lastSign: times.at(-1) };
+  }
   const found = clusters
-    // Rules do not say which service project their cluster is in.
-    .filter((cluster) => cluster.project === project || cluster.bundles.some(isInProject))
-    .filter(({ state, registered: members }) => state !== "dead" || members.length === 0)
-    .map((of) => {
-      const times = timesOf(of);
-      return {
-        of,
-        from: times[0] ?? 0,
-        to: Infinity,
-        lastSign: of.state === "dead" ? times.at(-1) : undefined,
-      };
-    });
+    .filter(
+      (cluster) => cluster.project === project || cluster.bundles.some(isInProject) || mayBeAnywhere(cluster),
+    )
+    .map(lifeFound);
   // What bears a cluster's name shows that cluster, even when its rules are in another host project.
   const named = unattributed
     .filter((holding) => isInProject(holding) && holding.ties.some((tie) => "stem" in tie))
@@ -87,10 +97,15 @@ export function suspectsOf(prints: Footprints): (member: Member) => Suspects {
     const inLife = ({ madeAt }: { madeAt: number }): boolean =>
       madeAt >= since && !(madeAt > Date.parse(cleanedAt));
     const near = new Set(prints.ownedBy(member).map(({ footprint }) => footprint));
+    const ledToItsVm = (route: NodeRoute): boolean =>
+      member.former.some(
+        ({ network, nodeTags }) =>
+          network === route.network && prints.vmTagsOf(route)?.some((tag) => nodeTags.includes(tag)),
+      );
     const isItself = (of: Life["of"]): boolean =>
       of === member ||
       ("ties" in of && of.ties.some((tie) => "stem" in tie && tie.stem === stemOf(member.name))) ||
-      ("registered" in of && (near.has(of) || of.registered.includes(member)));
+      ("registered" in of && (near.has(of) || of.registered.includes(member) || of.routes.some(ledToItsVm)));
     const ranges = spec.podCidrs.map(parseRange);
     const own = prints.footprintOf(member);
     const isOver = own?.vms.length === 0 && !own.registered.some(({ state }) => state === "alive");

@@ -67,6 +67,7 @@ function cannotBeTold(
   const tags = records.get(key)?.current.vmsSeen ? cluster.tags : tenant.tags;
   return (
     seemsNewer ||
+    (tenant.hasLeft && cluster.made.includes(path)) ||
     (unmarked.includes(path) && !isNoted(host, path) && (old || (isWarned && tenants.length > 1))) ||
     ([cluster.tags, tags].some((each) => neverNamed(tenant, each)) && (!wasFound || seemsForeign))
   );

@@ -120,13 +120,24 @@ function checkRoutes(stage: Stage, host: string) {
   for (const route of cloud.routes(host)) {
     if (!isNodeRoute(route) || cloud.vm(route.nextHopInstance ?? "")) continue;
     const claimants = remembered.filter(({ specs }) => specs.some((asked) => claims(asked, route)));
+    // A route that comes back with no VM is known only by the tags of the teardown that deleted it.
+    const hasComeBack = stage.nodes.some(
+      (node) => node.route.name === route.name && node.route.id !== route.id,
+    );
+    const tags = hasComeBack ? claimants.flatMap(({ last }) => last.tags) : [];
     const protects = (life: Life) =>
-      life.last.mode === "observe" && !life.ended && mayClaim(stage, life, route);
+      life.last.mode === "observe" &&
+      !life.ended &&
+      (mayClaim(stage, life, route) || claims(life.last, route, tags));
     if (model.lives.some(protects)) continue;
-    // A deletion that corrects a spec withdraws its claims, so that spec's routes are only listed.
-    const isWithdrawn = claimants.every(({ last, isCorrected }) => isCorrected && !claims(last, route));
-    if (history.unownedRoutes === "report" && isWithdrawn && stage.everListed.has(pathOf(route.selfLink)))
-      continue;
+    // A deletion that corrects a spec withdraws its claims, so that spec's routes are only listed, if they are dead then.
+    const isWithdrawn = claimants.every((life) =>
+      model.correctionsOf(life.last.key).some((asked) => !claims(asked, route)),
+    );
+    const wasRevived =
+      (stage.births.get(pathOf(route.nextHopInstance)) ?? 0) > (stage.routeMadeAt.get(route.id) ?? Infinity);
+    const isTold = wasRevived || stage.everListed.has(pathOf(route.selfLink));
+    if (history.unownedRoutes === "report" && isWithdrawn && isTold) continue;
     if (history.unownedRoutes === "delete" || claimants.some((life) => !mayEndObserved(stage, life)))
       fail("convergence", `dead route ${route.name} is left`);
   }
@@ -139,13 +150,21 @@ function liveTagsOn({ model, records }: Stage, network: string) {
     .flatMap(({ last }) => (last.network === network ? last.tags : []));
 }
 
+/** A teardown does not wait for VMs with tags that its cluster no longer has, and what serves them is theirs. */
+function formerTagsInUse({ vmTags, deaths }: Stage, { last, deletedAt = 0 }: Life) {
+  return [...vmTags]
+    .flatMap(([vm, tags]) => ((deaths.get(vm)?.last ?? Infinity) > deletedAt ? tags : []))
+    .filter((tag) => !last.tags.includes(tag));
+}
+
 /** What was made under any spec of any cluster of the name has been listed, though a successor may have cleared the list. */
 function checkFormerSpecs(stage: Stage, life: Life) {
   const isFinished = stage.model.kinOf(life).every(({ ended, old }) => ended && !old);
   if (!isFinished || mayEndObserved(stage, life) || stage.records.get(life.last.key)?.abandoned) return;
   for (const last of life.specs) {
     const then = { ...life, last };
-    checkEverListed(stage, then, rulesTargeting(stage, then, liveTagsOn(stage, last.network)));
+    const othersTags = [...liveTagsOn(stage, last.network), ...formerTagsInUse(stage, life)];
+    checkEverListed(stage, then, rulesTargeting(stage, then, othersTags));
   }
 }
 

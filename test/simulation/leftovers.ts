@@ -61,6 +61,14 @@ function belongings(stage: Stage, life: Life, rules: Firewall[], since: number) 
   };
 }
 
+/** By a fast clock, an earlier cluster of the name finished after the resource was made. So it is only warned of. */
+function seemsListed({ model, touchedAt, history }: Stage, life: Life, path: string) {
+  return model.lives.some(({ last, cleanedAt = Infinity }) => {
+    const leadMs = cleanedAt - (touchedAt.get(path) ?? 0);
+    return last.key === life.last.key && leadMs > 0 && leadMs < history.skewMs;
+  });
+}
+
 /** `records` are those that may list it. With `unchecked`, a record admits that it may have missed all but rules. */
 export function checkListed(
   stage: Stage,
@@ -74,7 +82,8 @@ export function checkListed(
   const due = records.some(({ unchecked }) => unchecked) ? own.rules : [...own.rules, ...own.others];
   // What an earlier cluster of the name listed is only warned of.
   const isWarned = records.some(({ warnings }) => warnings?.some(({ reason }) => reason === "unattributed"));
-  const isTold = (path: string) => listed.includes(path) || (isWarned && stage.everListed.has(path));
+  const isTold = (path: string) =>
+    listed.includes(path) || (isWarned && (stage.everListed.has(path) || seemsListed(stage, life, path)));
   for (const path of due.filter((each) => !isTold(each)))
     stage.fail("leftovers", `${life.last.key} is deleted, but ${path} is neither gone nor listed`);
 }
@@ -84,7 +93,7 @@ export function checkEverListed(stage: Stage, life: Life, rules: Firewall[]) {
   // A label gives only a name, so a live successor has the disks.
   const isInherited = (path: string) => stage.disks.has(path) && !stage.model.latest(life.last.key)?.ended;
   for (const path of [...own.rules, ...own.others].filter(
-    (each) => !stage.everListed.has(each) && !isInherited(each),
+    (each) => !stage.everListed.has(each) && !isInherited(each) && !seemsListed(stage, life, each),
   ))
     stage.fail("leftovers", `${life.last.key} once had ${path}, which is not gone and was never listed`);
 }

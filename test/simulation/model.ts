@@ -122,6 +122,9 @@ export function createModel() {
   const isKnownBy = (key: string, time: number) =>
     !unacknowledged.get(key) && (acknowledgedAt.get(key) ?? time) < time;
 
+  const correctionsOf = (key: string) =>
+    lives.flatMap(({ isCorrected, last }) => (isCorrected && last.key === key ? last : []));
+
   function end(life: Life, now: number, inferred = false) {
     Object.assign(life, { ended: true, inferred, specsAtEnd: life.specs.length });
     life.deletedAt ??= now;
@@ -130,16 +133,16 @@ export function createModel() {
   return {
     lives,
     latest,
+    correctionsOf,
     end,
     keys: () => [...new Set(lives.map(({ last }) => last.key))],
     /** The specs under which a teardown may run, or have run. */
     endedSpecs: () =>
       lives.flatMap(({ specs, specsAtEnd, last: { key } }) => {
         const ended = specs.slice(0, specsAtEnd);
-        const corrections = lives.filter(({ isCorrected, last }) => isCorrected && last.key === key);
         return [
           ...ended,
-          ...corrections.flatMap(({ last: { tags } }) => ended.map((asked) => ({ ...asked, tags }))),
+          ...correctionsOf(key).flatMap(({ tags }) => ended.map((asked) => ({ ...asked, tags }))),
         ];
       }),
     /** Without a uid, the events of a name's clusters can pass for updates of one. */

@@ -41,6 +41,9 @@ export function checkVacant(
 ) {
   const lives = stage.model.lives.filter(({ last }) => last.key === actor && last.network === network);
   if (lives.length === 0 || !lives.every(({ ended }) => ended) || !knowledge.knowsEvents(actor)) return;
+  // A successor's deletion overtook its creation, so nothing has said that this one was replaced.
+  const { current, deletedAt } = stage.records.get(actor) ?? {};
+  if (!deletedAt && lives.some(({ uid }) => uid !== undefined && uid === current?.uid)) return;
   const occupants = lives.map((life) => occupantOf(stage, knowledge, life));
   if (occupants.every(Boolean))
     stage.fail("occupied", `${path} was deleted while ${occupants[0]} occupied ${actor}`);

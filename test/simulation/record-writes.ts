@@ -57,7 +57,8 @@ export function watchRecordWrite(stage: Stage, knowledge: Knowledge, record: Clu
       fail("pause", `a finalizer of ${key} was released in a dry run`);
     if (record.phase === "deleting" && record.blockers.some(({ reason }) => reason === "vm-exists"))
       counts["teardowns held by VMs"]++;
-    for (const { resource } of record.leftovers) stage.everListed.add(resource);
+    const conflicts = record.blockers.filter(({ reason }) => reason === "conflict");
+    for (const { resource } of [...record.leftovers, ...conflicts]) stage.everListed.add(resource);
     for (const { uid, stray, cleanedAt } of [record.current, ...record.predecessors]) {
       if (stray) stage.strays.push({ key, network: stray.network, tags: stray.nodeTags });
       for (const life of model.lives)

@@ -131,8 +131,8 @@ export const SAFEGUARDS: Safeguard[] = [
   {
     name: "remembering the tags that a spec had before",
     file: "shared/clusters/fleet.ts",
-    text: "podCidrs: [], routePrefixes: [] }] : former",
-    replacement: "podCidrs: [], routePrefixes: [] }] : []",
+    text: "strayAsFormer(stray)] : former",
+    replacement: "strayAsFormer(stray)] : []",
     caughtBy: "convergence",
     seed: 156,
   },

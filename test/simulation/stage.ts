@@ -64,6 +64,8 @@ export interface Tenant {
   old: boolean;
   /** It has been scaled to zero. */
   isEmpty?: boolean;
+  /** Its VMs got other tags after its deletion. That is how a VM is handed to another cluster. */
+  hasLeft?: boolean;
 }
 
 export type Trace = (line: string) => void;
@@ -136,7 +138,7 @@ export function createStage(history: History, counts: Counts, trace: Trace | und
     isNoted: (host: string, path: string) => noted.has(`${host} ${cloud.resource(path)?.id}`),
     /** Where each cluster's VMs were found astray of its spec. */
     strays: [] as { key: string; network: string; tags: string[] }[],
-    /** Whatever has been a leftover of any cluster, by its path. */
+    /** Whatever has been a leftover of any cluster, or in conflict with one, by its path. */
     everListed: new Set<string>(),
     /** When someone else last made, changed or removed each rule or other resource, by its path. */
     touchedAt: new Map<string, number>(),

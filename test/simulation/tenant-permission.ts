@@ -47,6 +47,10 @@ export function checkOperatorsDeletion(stage: Stage, knowledge: Knowledge, tenan
   // `apply` takes a live cluster's dead routes too.
   if (knowledge.job === "apply" && path.includes("/routes/")) return;
   checkDead(stage, knowledge, tenant, path);
+  // Only the Services that use an instance group show whose it is.
+  tenant.unmarked.push(
+    ...tenant.cluster.left("instanceGroups").filter((group) => group.includes("/k8s-ig--")),
+  );
   const isItsToDelete =
     knowledge.job === "apply"
       ? tenant.services.includes(path) || path.includes("k8s-fw-l7")
@@ -78,15 +82,23 @@ export function checkTeardownsDeletion(
 }
 
 /** Whether nothing shows the neighbour. Under another host project, only its manager's labels and names show it. */
-function isOutOfSight({ model, cloud }: Stage, knowledge: Knowledge, tenant: Tenant, hosts: string[]) {
+function isOutOfSight({ model, cloud }: Stage, knowledge: Knowledge, tenant: Tenant, record: ClusterRecord) {
   const { cluster, life, unmarked } = tenant;
   if (life && model.isKnownBy(life.last.key, knowledge.startedAt)) return false;
   const isNamed = (path: string) =>
     cluster.manager !== "kubeadm" &&
     !/\/(firewalls|routes)\//.test(path) &&
     (path.includes(cluster.name) || cloud.resource(path)?.labels);
-  const isElsewhere = !hosts.includes(projectOf(cluster.network)) && !cluster.left().some(isNamed);
-  return isElsewhere || cluster.left().every((path) => unmarked.includes(path));
+  const isElsewhere =
+    !record.hostProjects.includes(projectOf(cluster.network)) && !cluster.left().some(isNamed);
+  // Only a node route shows when a cluster died. Without one, it may have died when it last made something with a mark.
+  const since = Date.parse(record.current.registeredAt ?? "");
+  const marked = cluster.left().filter((path) => !unmarked.includes(path));
+  const seemsDebris =
+    cluster.left("routes").every((path) => unmarked.includes(path)) &&
+    cluster.left("instances").length === 0 &&
+    marked.every((path) => Date.parse(cloud.resource(path)?.creationTimestamp ?? "") < since);
+  return isElsewhere || marked.length === 0 || seemsDebris;
 }
 
 export function checkBlame(stage: Stage, knowledge: Knowledge, record: ClusterRecord) {
@@ -94,11 +106,7 @@ export function checkBlame(stage: Stage, knowledge: Knowledge, record: ClusterRe
   const before = stage.records.get(key)?.leftovers.map(({ resource }) => resource) ?? [];
   for (const { resource } of record.leftovers.filter((leftover) => !before.includes(leftover.resource))) {
     const tenant = tenantOf(stage, resource);
-    if (
-      tenant &&
-      tenant.life?.last.key !== key &&
-      !isOutOfSight(stage, knowledge, tenant, record.hostProjects)
-    )
+    if (tenant && tenant.life?.last.key !== key && !isOutOfSight(stage, knowledge, tenant, record))
       stage.fail("neighbours", `${resource} of ${tenant.cluster.name} is a leftover of ${key}`);
   }
 }

@@ -110,6 +110,7 @@ export function tenantSteps(stage: Stage, publish: (key: string, spec: Spec, cop
   function moveToAnotherTag(tenant: Tenant) {
     const { cluster } = tenant;
     tenant.tags = [`${cluster.name}-v2`];
+    tenant.hasLeft ||= tenant.life?.ended;
     for (const path of cluster.left("instances"))
       cloud.setTags({ project: PROJECT, name: nameOf(path) }, [...tenant.tags, "ssh"]);
   }

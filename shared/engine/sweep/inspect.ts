@@ -53,7 +53,8 @@ function lookForVms({ census }: Snapshot, { project, spec }: Member, { stray }: 
     (each) => (each.project === project && each.collection === "instances") || !lacksAccess(each.error),
   );
   if (gap) return { failure: gap.error.message };
-  const vms = vmsWith(census, { tags: [...spec.nodeTags, ...(stray?.nodeTags ?? [])] });
+  const astray = stray ? vmsWith(census, { project, network: stray.network, tags: stray.nodeTags }) : [];
+  const vms = [...new Set([...vmsWith(census, { tags: spec.nodeTags }), ...astray])];
   return vms.length > 0 ? { vms: nameAll(vms) } : {};
 }
 

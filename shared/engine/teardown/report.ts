@@ -2,13 +2,13 @@
 import type { Member } from "../../clusters/fleet.js";
 import type { Leftover } from "../../clusters/record.js";
 import { type Sort, serviceNameOf } from "../../judge/bundles.js";
-import { vmsWith } from "../../judge/census.js";
 import type { Footprints, Holding } from "../../judge/footprints.js";
 import { type Finding, judge } from "../../judge/judge.js";
 import { UNOWNED } from "../../judge/operator-policies.js";
 import { type Price, pricesOf, totalUsd } from "../../judge/price.js";
 import type { Gap } from "../../judge/reader.js";
-import { isTagTie } from "../../judge/ties.js";
+import { projectOf } from "../../judge/signs.js";
+import { isTagTie, servesVms } from "../../judge/ties.js";
 import { type Suspects, wasListedBefore } from "../../judge/unattributed.js";
 import { type Listed, listed, pathsOf } from "../../kinds/kind.js";
 import { deleteCommand } from "../../kinds/leftovers.js";
@@ -56,10 +56,10 @@ export function routeLeftover(route: NodeRoute, reason: string): Leftover {
 
 /** A deletion that names a cluster which was never registered, and that matches nothing, may have a misspelt name. */
 function doubtsAbout({ clusters }: Footprints, member: Member, owned: Holding[]): string[] {
-  const { incarnation, spec } = member;
-  const { createdAt, vmsSeen, stray } = incarnation;
-  if (stray && !stray.network.startsWith(`projects/${spec.hostProject}/`))
-    return [`the rules and routes on ${stray.network}, where its VMs were found`];
+  const { incarnation, spec, former } = member;
+  const { createdAt, vmsSeen } = incarnation;
+  const afar = former.findLast(({ network }) => network && projectOf(network) !== spec.hostProject);
+  if (afar) return [`the rules and routes on ${afar.network}, where its VMs were found`];
   if (createdAt !== undefined || vmsSeen || owned.length > 0) return [];
   return clusters
     .filter(
@@ -95,13 +95,7 @@ export function reportOn(
   if (!suspects) return { leftovers: [], unchecked, unattributed: undefined };
   // What is only near the cluster, and serves a VM, is that VM's.
   const servesOthers = ({ proof, ties }: Holding): boolean =>
-    proof.length === 0 &&
-    ties
-      .filter(isTagTie)
-      .some(
-        ({ by, network, tags }) =>
-          by !== "vms" && vmsWith(snapshot.census, { network, tags: tags.flat() }).length > 0,
-      );
+    proof.length === 0 && ties.filter(isTagTie).some((tie) => servesVms(tie, snapshot.census));
   const isAttached = ({ holding, resource }: Finding): boolean =>
     holding.sort === "disk" && "users" in resource && holding.proof.length === 0;
   const isOld = ({ holding }: Finding): boolean =>

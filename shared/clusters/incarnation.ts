@@ -16,6 +16,11 @@ export function otherUid(one: Pick<Incarnation, "uid">, other: Pick<Incarnation,
   return one.uid !== undefined && other.uid !== undefined && one.uid !== other.uid;
 }
 
+/** For a spec whose subnetwork nobody has looked up: it is unverified unless it names its network. */
+export function asGiven(spec: ClusterSpec): Pick<DescribedIncarnation, "spec" | "unverified"> {
+  return { spec, unverified: spec.network === undefined || undefined };
+}
+
 function formerSpecOf({ network, nodeTags, podCidrs, routePrefixes }: ClusterSpec): FormerSpec {
   return { ...(network && { network }), nodeTags, podCidrs, routePrefixes };
 }
@@ -101,13 +106,13 @@ export function corrected(
   const moves = place !== undefined && isElsewhere(place, current.spec);
   // A registered cluster has its rules on the network of its creation. Tags from another are not its tags.
   if (moves && current.createdAt !== undefined) return current;
-  const { network: _network, subnetwork: _subnetwork, ...unplaced } = current.spec;
-  const spec = retargeted({ ...(moves ? { ...unplaced, ...place } : current.spec), ...named });
+  const { network: _network, subnetwork: _subnetwork, ...rest } = current.spec;
+  const spec = retargeted({ ...(moves ? { ...rest, ...place } : current.spec), ...named });
   if (isDeepStrictEqual(spec, current.spec)) return current;
   return {
     ...current,
     spec,
-    ...(moves && { unverified: spec.network === undefined || undefined }),
+    ...(moves && asGiven(spec)),
     stray: strayUnder(current, spec),
     // The VMs that were found gone were looked for under the wrong spec.
     vmsGoneAt: undefined,

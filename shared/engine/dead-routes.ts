@@ -13,35 +13,16 @@ export function dueRouteDeletion(
   route: NodeRoute,
   fleet: Fleet,
 ): Change {
-  const { id, hostProject, name, destRange } = route;
-  const about = { hostProject, route: name, routeId: id, destRange };
-  const change = routeDeletion(survey, route, {
+  return routeDeletion(survey, route, {
     summary: `delete this route: ${judge(route, fleet).reason}`,
     grounds(latest) {
       const { verdict, reason } = judge(route, latest);
       return verdict === "delete"
-        ? { clusters: claimantKeys(latest.claimOf(route, ledger.get(id)?.vmTags)), why: reason }
+        ? { clusters: claimantKeys(latest.claimOf(route, ledger.get(route.id)?.vmTags)), why: reason }
         : { reason: "protected", message: `Now kept: ${reason}` };
     },
-    async conclude(outcome) {
-      if (outcome.result === "done")
-        survey.log("route-deleted", {
-          ...about,
-          clusters: outcome.grounds.clusters,
-          reason: outcome.grounds.why,
-        });
-      if (!("obstacle" in outcome)) return undefined;
-      const { reason, message } = outcome.obstacle;
-      if (reason === "cap-reached" || reason === "out-of-time") return undefined;
-      survey.log("route-kept", { ...about, reason, detail: message });
-      // A VM that has come back may have other tags, and if it goes again its route has a new grace period.
-      const back = { deadSince: undefined, goneSince: undefined, vmTags: undefined };
-      ledger.amend(id, reason === "vm-exists" ? back : { triedAt: survey.clock.now() });
-      await ledger.save();
-      return undefined;
-    },
+    lastTriedAt: ledger.get(route.id)?.triedAt,
   });
-  return { ...change, lastTriedAt: ledger.get(id)?.triedAt };
 }
 
 /** Deletes the due routes with the claims that `chosen` picks, for no cluster in particular. */

@@ -25,6 +25,9 @@ interface Shard {
   notes: string;
 }
 
+/** A VM that has come back may have other tags, and if it goes again its route has a new grace period. */
+export const VM_IS_BACK: Entry = { deadSince: undefined, goneSince: undefined, vmTags: undefined };
+
 const SHARDS = 31n;
 const MAX_SHARD_BYTES = 900_000;
 /** Covers another worker's clock. */

@@ -44,10 +44,10 @@ function ownersOf(rules: Firewall[], fleet: Fleet, since: number): Recall[] {
     const owner = markedOwner(rule);
     if (owner) return fleet.membersOf(keyOf(owner)).length > 0 ? [] : { key: keyOf(owner) };
     const network = canonicalNetwork(rule.network) ?? "";
-    const tags = Date.parse(rule.creationTimestamp ?? "") > since ? (rule.targetTags ?? []) : [];
-    return tags.flatMap((tag) =>
-      fleet.useOf(network, tag).members.length > 0 ? [] : { key: tagKey(network, tag) },
-    );
+    const madeAt = Date.parse(rule.creationTimestamp ?? "");
+    return (madeAt > since ? (rule.targetTags ?? []) : [])
+      .filter((tag) => fleet.useOf(network, tag).members.length === 0)
+      .map((tag) => ({ key: tagKey(network, tag), since: madeAt }));
   });
 }
 

@@ -1,6 +1,7 @@
 import type { Fleet } from "../clusters/fleet.js";
 import { memoize, recently } from "../runtime/memo.js";
-import { loadLedger } from "./ledger.js";
+import { concluding } from "./conclude.js";
+import { type Ledger, loadLedger } from "./ledger.js";
 import type { StoredCluster } from "./repository.js";
 import type { Run } from "./run.js";
 import type { Survey } from "./survey.js";
@@ -31,10 +32,11 @@ export function beginRound(run: Run): Round {
   }
   const knownFleet = async (hostProject: string): Promise<Fleet> => (await watch(hostProject)).known();
   const latestFleet = async (hostProject: string): Promise<Fleet> => (await watch(hostProject)).latest();
-  const ledgerOf = memoize((hostProject: string) =>
+  const ledgers = memoize((hostProject: string) =>
     recently(run.clock, () => loadLedger(run, hostProject), MAX_LEDGER_AGE_MS),
   );
-  const writer = createWriter({ ...run, knownFleet, latestFleet }, run.settings);
+  const ledger = (hostProject: string): Promise<Ledger> => ledgers(hostProject)();
+  const writer = createWriter({ ...run, knownFleet, latestFleet }, run.settings, concluding(run, ledger));
   return {
     ...run,
     writer,
@@ -46,7 +48,7 @@ export function beginRound(run: Run): Round {
       ...run,
       fleet: knownFleet,
       recall: async (hostProject, wanted) => (await watch(hostProject)).recall(wanted),
-      ledger: (hostProject) => ledgerOf(hostProject)(),
+      ledger,
     }),
     reportCaps() {
       for (const { hostProject, cap: kind, overCap: waiting } of writer.tallies)

@@ -21,7 +21,7 @@ import type { Firewall } from "../ports/compute/api.js";
 import { computeFailure, lacksAccess } from "../ports/compute/errors.js";
 import type { Services } from "../ports/services.js";
 import { memoize } from "../runtime/memo.js";
-import type { Ledger } from "./ledger.js";
+import { type Ledger, VM_IS_BACK } from "./ledger.js";
 import { claimantsOf } from "./recall.js";
 import type { Recall } from "./watch-fleet.js";
 
@@ -92,9 +92,8 @@ export const notedRoutesIn = perReader(async (survey: Survey, hostProject: strin
   const newlyDead = nodeRoutes.filter(({ id, dead }) => dead && ledger.get(id)?.deadSince === undefined);
   for (const { id, name, dead } of nodeRoutes) {
     const { deadSince } = ledger.get(id) ?? {};
-    // Another worker may have seen it die since our listing began. A VM that was made again may have other tags.
-    if (!dead && deadSince !== undefined && deadSince <= begunAt)
-      ledger.amend(id, { deadSince: undefined, goneSince: undefined, vmTags: undefined });
+    // Another worker may have seen it die since our listing began.
+    if (!dead && deadSince !== undefined && deadSince <= begunAt) ledger.amend(id, VM_IS_BACK);
     if (!dead || deadSince !== undefined) continue;
     ledger.amend(id, { deadSince: listedAt, vmTags: (ledger.get(id) ?? ledger.get(idOfName(name)))?.vmTags });
   }

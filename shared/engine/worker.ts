@@ -1,7 +1,8 @@
 import { isDeepStrictEqual } from "node:util";
 import { derive } from "../clusters/derive.js";
-import type { ClusterRecord } from "../clusters/record.js";
+import type { ClusterRecord, PendingInsert } from "../clusters/record.js";
 import { isLeased, type OwnLease, takeLease } from "../ports/store/lease.js";
+import { withoutPending, withPending } from "../rules/pending-insert.js";
 import { isoTime } from "../runtime/clock.js";
 import { recently } from "../runtime/memo.js";
 import { logChanges } from "./log-changes.js";
@@ -39,6 +40,7 @@ export function openWorker({ store, clock, settings, log }: Run, first: StoredCl
   let stored = first;
   let lease: OwnLease<ClusterRecord> | undefined;
   let unsaved: Memory[] = [];
+  const sent: PendingInsert[] = [];
   let begun: Promise<boolean> | undefined;
   let confirmLease: (() => Promise<ClusterRecord | undefined>) | undefined;
 
@@ -82,9 +84,15 @@ export function openWorker({ store, clock, settings, log }: Run, first: StoredCl
       begun ??= storeDraft();
       return begun;
     },
-    async confirm(intent) {
+    async confirm(pending) {
       confirmLease ??= recently(clock, async () => lease?.confirm());
-      return isAsJudged(await (intent ? lease?.update(intent) : confirmLease()));
+      if (!pending) return isAsJudged(await confirmLease());
+      sent.push(pending);
+      return isAsJudged(await lease?.update((record) => withPending(record, pending)));
+    },
+    settle({ ref, unsettledRequestId }) {
+      const own = sent.filter(({ hostProject, name }) => hostProject === ref.project && name === ref.name);
+      unsaved.push(withoutPending([unsettledRequestId, ...own.map(({ requestId }) => requestId)]));
     },
     async reread() {
       const latest = await lease?.confirm();

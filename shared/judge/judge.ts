@@ -130,87 +130,101 @@ function verdictsOn(prints: Footprints, policy: Policy): (holding: Holding) => V
   };
 }
 
-/** One finding for each resource of the holdings, in an order of deletion within each holding. */
-export function judge(prints: Footprints, holdings: Holding[], policy: Policy): Finding[] {
-  const { snapshot } = prints;
-  const verdictOn = verdictsOn(prints, policy);
-  const byHolding = new Map(
-    holdings.map((holding) => {
-      const verdict = verdictOn(holding);
-      return [
-        holding,
-        holding.items.map(
-          ({ kind, ref, path, resource }): Finding => ({
-            kind,
-            ref,
-            path,
-            resource,
-            holding,
-            ...verdict,
-            after: [],
-          }),
-        ),
-      ];
-    }),
-  );
-  const findings = [...byHolding.values()].flat();
-  const byPath = new Map(findings.map((finding) => [finding.path, finding]));
-  const isUnused = (finding?: Finding): boolean =>
-    finding?.verdict === "delete" || finding?.verdict === "list";
+type Findings = Map<string, Finding>;
 
+function isUnused(finding?: Finding): boolean {
+  return finding?.verdict === "delete" || finding?.verdict === "list";
+}
+
+/** Keeps each part that has an objection of its own, and then whatever a kept thing uses, and so on down. */
+function keepWhatIsUsed(findings: Findings, snapshot: Snapshot, policy: Policy): void {
   /** A holding goes whole or not at all. An address holds up nothing else, since a user may have kept it for reuse. */
-  function keep(finding: Finding, reason: string | undefined): boolean {
-    if (!reason || !isUnused(finding)) return false;
-    const kept = finding.kind.users ? [finding] : (byHolding.get(finding.holding) ?? []);
-    for (const each of kept.filter(isUnused)) Object.assign(each, { verdict: "keep", reason });
-    return true;
+  function keepFor(objection: (finding: Finding) => string | undefined): boolean {
+    let keptMore = false;
+    for (const finding of findings.values()) {
+      const reason = isUnused(finding) && objection(finding);
+      if (!reason) continue;
+      for (const { path } of finding.kind.users ? [finding] : finding.holding.items) {
+        const part = findings.get(path);
+        if (part && isUnused(part)) Object.assign(part, { verdict: "keep", reason });
+      }
+      keptMore = true;
+    }
+    return keptMore;
   }
 
   function userObjection(finding: Finding): string | undefined {
     const goes = (user?: Finding): boolean =>
       finding.verdict === "list" ? isUnused(user) : user?.verdict === "delete";
-    const user = usersOf(finding, snapshot).find((path) => !goes(byPath.get(path)));
+    const user = usersOf(finding, snapshot).find((path) => !goes(findings.get(path)));
     return user && `${user} uses ${finding.ref.name}`;
   }
 
-  for (const finding of findings) {
-    const { holding } = finding;
-    if (isUnused(finding))
-      keep(
-        finding,
-        policy.spares?.(finding) ??
-          descriptionObjection(finding, holding) ??
-          trafficObjection(finding, holding, snapshot),
-      );
-  }
-  // Whatever stays keeps what it uses, and so on down.
-  while (findings.filter((finding) => isUnused(finding) && keep(finding, userObjection(finding))).length > 0);
+  keepFor(
+    (finding) =>
+      policy.spares?.(finding) ??
+      descriptionObjection(finding, finding.holding) ??
+      trafficObjection(finding, finding.holding, snapshot),
+  );
+  while (keepFor(userObjection));
+}
 
-  const going = findings.filter(({ verdict }) => verdict === "delete");
-  const together = groupBy(going, ({ holding }) => [holding.footprint]);
+function provenParts(anchor: Finding, prints: Footprints): Listed[] {
+  return prints.provenBy(anchor).flatMap(({ items }) => items);
+}
+
+/** An anchor shares the fate of a part that it proves, and that the policy does not let it leave behind. */
+function keepAnchors(findings: Findings, prints: Footprints, policy: Policy): void {
+  for (const anchor of going(findings)) {
+    const staying = withUsers(provenParts(anchor, prints), prints.snapshot).find(
+      (part) => findings.get(part.path)?.verdict !== "delete" && policy.outlives(anchor.holding, part),
+    );
+    if (!staying) continue;
+    const { verdict = "keep", obstacle } = findings.get(staying.path) ?? {};
+    const reason = `${staying.kind.noun} ${staying.ref.name} stays, and this rule shows whose it is`;
+    Object.assign(anchor, { verdict, reason, obstacle });
+  }
+}
+
+function going(findings: Findings): Finding[] {
+  return [...findings.values()].filter(({ verdict }) => verdict === "delete");
+}
+
+/** A thing goes after its users, and an anchor after what it proves. */
+function putInOrder(findings: Findings, prints: Footprints, policy: Policy): void {
+  const together = groupBy(going(findings), ({ holding }) => [holding.footprint]);
   /** A manager's rules carry the cluster's name, so they go even after the anchors. */
   const beforeRule = ({ holding: { footprint, sort } }: Finding): Finding[] =>
     (together.get(footprint) ?? []).filter(
       (each) => each.kind !== firewalls || (each.holding.sort === "anchor" && sort === "rule"),
     );
-  for (const finding of going) {
-    const proven = prints.provenBy(finding).flatMap(({ items }) => items);
-    const staying = withUsers(proven, snapshot).find(
-      (part) => byPath.get(part.path)?.verdict !== "delete" && policy.outlives(finding.holding, part),
-    );
-    if (staying) {
-      const { verdict = "keep", obstacle } = byPath.get(staying.path) ?? {};
-      const reason = `${staying.kind.noun} ${staying.ref.name} stays, and this rule shows whose it is`;
-      Object.assign(finding, { verdict, reason, obstacle });
-    } else if (policy.rulesLast && finding.kind === firewalls) finding.after = beforeRule(finding);
-    else
-      finding.after = [...usersOf(finding, snapshot), ...proven.map(({ path }) => path)]
-        .flatMap((path) => byPath.get(path) ?? [])
-        .filter(({ verdict }) => verdict === "delete");
+  const beforePart = (finding: Finding): Finding[] =>
+    [...usersOf(finding, prints.snapshot), ...provenParts(finding, prints).map(({ path }) => path)]
+      .flatMap((path) => findings.get(path) ?? [])
+      .filter(({ verdict }) => verdict === "delete");
+  for (const finding of going(findings))
+    finding.after =
+      policy.rulesLast && finding.kind === firewalls ? beforeRule(finding) : beforePart(finding);
+}
+
+/**
+ * One finding for each resource of the holdings, in an order of deletion within each holding. Each step can only
+ * turn a deletion down, and the first to do so gives the reason.
+ */
+export function judge(prints: Footprints, holdings: Holding[], policy: Policy): Finding[] {
+  const verdictOn = verdictsOn(prints, policy);
+  const findings: Findings = new Map();
+  for (const holding of holdings) {
+    const verdict = verdictOn(holding);
+    for (const { kind, ref, path, resource } of holding.items)
+      findings.set(path, { kind, ref, path, resource, holding, ...verdict, after: [] });
   }
-  for (const same of groupBy(findings, ({ verdict }) => [verdict === "delete"]).values()) {
-    const priceOf = pricesOf(same, snapshot);
+  keepWhatIsUsed(findings, prints.snapshot, policy);
+  keepAnchors(findings, prints, policy);
+  putInOrder(findings, prints, policy);
+  for (const same of groupBy(findings.values(), ({ verdict }) => [verdict === "delete"]).values()) {
+    const priceOf = pricesOf(same, prints.snapshot);
     for (const finding of same) Object.assign(finding, priceOf(finding));
   }
-  return findings;
+  return [...findings.values()];
 }

@@ -127,7 +127,10 @@ export function matcher(prints: Footprints): (member: Member) => Match {
       .map((cluster) => ({ cluster, since: timesOf(cluster)[0] ?? 0 }))
       // What died before it was registered is debris.
       .filter(({ cluster, since }) => cluster.vms.length > 0 || since >= registeredAt(member))
-      .filter(({ since }) => !isSuccessors(since))
+      .filter(
+        ({ cluster, since }) =>
+          !isSuccessors(since) && !cluster.vms.some(({ madeAt }) => isSuccessors(madeAt)),
+      )
       .sort((one, other) => other.since - one.since);
     const [{ cluster } = {}] = candidates;
     return cluster?.network ? { network: cluster.network, nodeTags: otherTags(cluster) } : undefined;

@@ -138,9 +138,17 @@ function tagKeysOf({ network, tags, namings }: Sign): string[] {
   return network ? [...tags, ...namings.flatMap(ordinaryTagsOf)].map((tag) => tagKey(network, tag)) : [];
 }
 
-/** One for each set of machines that are alike. Only tags that are known to be a cluster's count. */
-function machineSigns({ census, groups }: Snapshot, others: Sign[]): Sign[] {
-  const known = new Set(others.flatMap(tagKeysOf));
+/** An instance group has the ID of the cluster whose VMs it held. So it joins the Services that kept older tags. */
+function groupSigns(ties: Map<Bundle, Tie[]>, known: Set<string>): Sign[] {
+  return [...ties].flatMap(([{ sort, clusterIds }, [tie]]) => {
+    if (sort !== "shared" || tie?.by !== "vms") return [];
+    const tags = tagsIn([tie]).filter((tag) => known.has(tagKey(tie.network, tag)));
+    return signOf({ network: tie.network, tags, ids: clusterIds.map((id) => `cluster ${id}`) });
+  });
+}
+
+/** One for each set of machines that are alike. Only tags that are `known` to be a cluster's count. */
+function machineSigns({ census, groups }: Snapshot, known: Set<string>): Sign[] {
   const machines = [
     ...[...census.listings.values()].flatMap(({ byPath }) => [...byPath.values()]),
     ...groups,
@@ -212,11 +220,13 @@ function joinedByName(signs: Sign[]): Sign[] {
 /** One sign for each cluster that has a name or a tag of its own. */
 export function joinedSigns(snapshot: Snapshot, ties: Map<Bundle, Tie[]>, members: Member[]): Sign[] {
   const declared = [...members.map(memberSign), ...bundleSigns(snapshot, ties)];
+  const known = new Set(declared.flatMap(tagKeysOf));
   const isTelling = ({ tags, namings }: Sign): boolean => tags.length + namings.length > 0;
   // Machines come first, so that a cluster is said to be where they are.
   const signs = withoutSharedTags([
-    ...machineSigns(snapshot, declared).filter(isTelling),
+    ...machineSigns(snapshot, known).filter(isTelling),
     ...declared,
+    ...groupSigns(ties, known),
   ]).filter((sign) => isTelling(sign) || sign.bundles.length > 0);
   const clusters = joined(signs, (sign) => [
     ...tagKeysOf(sign),

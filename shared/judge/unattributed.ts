@@ -55,8 +55,8 @@ function livesIn({ fleet, clusters, unattributed, remembered }: Footprints, proj
   const isInProject = ({ items: [item] }: Bundle): boolean =>
     item?.ref.project === project && !item.kind.hostOnly;
   // Rules and routers do not say which service project their cluster is in.
-  const mayBeAnywhere = ({ vms, routes, registered: members, bundles }: Footprint): boolean =>
-    vms.length + routes.length + members.length === 0 &&
+  const mayBeAnywhere = ({ vms, registered: members, bundles }: Footprint): boolean =>
+    vms.length + members.length === 0 &&
     bundles.every(({ sort, items }) => sort === "router" || items[0]?.kind.hostOnly);
   /** A registered cluster may be older than its registration. An unregistered one lived until its routes died. */
   function lifeFound(of: Footprint): Life {

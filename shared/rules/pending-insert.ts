@@ -49,6 +49,13 @@ export function settlePending(
   };
 }
 
+export function withPending(record: ClusterRecord, pending: PendingInsert): ClusterRecord {
+  const others = record.pendingInserts.filter(
+    ({ hostProject, name }) => hostProject !== pending.hostProject || name !== pending.name,
+  );
+  return { ...record, pendingInserts: [...others, pending] };
+}
+
 export function withoutPending(requestIds: (string | undefined)[]): (record: ClusterRecord) => ClusterRecord {
   return (record) => ({
     ...record,

@@ -45,6 +45,10 @@ function belongings(stage: Stage, life: Life, rules: Firewall[], since: number) 
     rulePaths.includes(anchor.path) || (hasTagsToItself(stage, life) && isRemembered(path)(anchor));
   // Only a new rule makes a finished teardown look again, and the last three need none.
   const inTime = (path: string) => wasThere(path, Math.min(since, life.deletedAt ?? 0));
+  // With no rule left, a pool is whoever's VM it names now.
+  const isTakenOver = ({ members, rules: own }: Service) =>
+    own.every((rule) => !cloud.resource(rule.path)) &&
+    members.some((node) => !isSubset(stage.vmTags.get(node.path) ?? [], node.tags ?? []));
   const partsOf = ({ parts, rules: own, isIngress, disturbed }: Service) =>
     parts.filter((path) => {
       if (isIngress)
@@ -55,7 +59,7 @@ function belongings(stage: Stage, life: Life, rules: Firewall[], since: number) 
   return {
     rules: rulePaths,
     others: [
-      ...services.filter((service) => service.project === project).flatMap(partsOf),
+      ...services.filter((service) => service.project === project && !isTakenOver(service)).flatMap(partsOf),
       ...[...disks].flatMap(([path, owner]) => (owner === key && inTime(path) ? [path] : [])),
     ],
   };

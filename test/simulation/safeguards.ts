@@ -115,7 +115,7 @@ export const SAFEGUARDS: Safeguard[] = [
   {
     name: "noting an insert before it is sent",
     file: "shared/engine/write/guarded-write.ts",
-    text: "change.intent?.(requestId)",
+    text: "pending && { ...pending, requestId, since: entry.time }",
     replacement: "undefined",
     caughtBy: "finalizer",
     seed: 580,

@@ -1,5 +1,5 @@
 import type { ClusterCreatedEvent, ClusterDeletedEvent } from "../../clusters/events/schema.js";
-import { otherUid } from "../../clusters/incarnation.js";
+import { asGiven, otherUid } from "../../clusters/incarnation.js";
 import { applyCreation, applyDeletion, type Decision } from "../../clusters/order.js";
 import { type ClusterRecord, type Creation, isAlive, isRevivable, knownSpec } from "../../clusters/record.js";
 import { correctionsOf, specOf } from "../../clusters/spec.js";
@@ -109,7 +109,7 @@ export async function recordEvent(
     };
   } else {
     // With neither ranges nor tags, the spec would be all defaults, and nothing is deleted on a guess.
-    const described = (podCidrs ?? nodeTags) && { spec, unverified: spec.network === undefined || undefined };
+    const described = (podCidrs ?? nodeTags) && asGiven(spec);
     const inferred = incoming.event.inferred || undefined;
     const deletion = {
       uid,

@@ -4,13 +4,11 @@ import type { Footprints, Holding } from "../../judge/footprints.js";
 import { type Finding, judge, type Policy } from "../../judge/judge.js";
 import { teardownPolicy } from "../../judge/policies.js";
 import { partNamed } from "../../kinds/controller-names.js";
-import { firewalls } from "../../kinds/firewalls.js";
 import { markedOwner } from "../../kinds/owner-mark.js";
 import { parseLink } from "../../ports/compute/refs.js";
 import { ownNames, wantedRule } from "../../rules/wanted.js";
 import { sameSet } from "../../runtime/collections.js";
 import type { Case, Step } from "../step.js";
-import type { Outcome } from "../write/change.js";
 import { removalsOf } from "../write/removal.js";
 import { whatIs } from "./report.js";
 
@@ -49,16 +47,6 @@ function policyFor(subject: Case, { fleet, snapshot }: Footprints, member: Membe
   };
 }
 
-function logDeletion({ survey, hostProject, record }: Case, finding: Finding, outcome: Outcome): void {
-  if (outcome.result !== "done") return;
-  const { kind, ref, path, resource, monthlyUsd } = finding;
-  const { clusters, why: reason } = outcome.grounds;
-  const ofRule = { rule: ref.name, action: "delete", project: record.project, cluster: record.name };
-  const ofPart = { resource: path, resourceId: resource.id, clusters, monthlyUsd };
-  if (kind === firewalls) survey.log("firewall-changed", { hostProject, reason, ...ofRule });
-  else survey.log("resource-deleted", { hostProject, reason, ...ofPart });
-}
-
 /** Judges what the cluster owns. `staying` is what it neither deletes nor waits for. */
 export function partSteps(
   subject: Case,
@@ -80,7 +68,6 @@ export function partSteps(
       clusters: [key],
       why: `${whatIs(holding)}, and its deleted cluster has no VM`,
     }),
-    onOutcome: (finding, outcome) => logDeletion(subject, finding, outcome),
   });
   const standing = spec.cleanup?.loadBalancers ? LOAD_BALANCERS_FINALIZER : LOAD_BALANCER_RULES_FINALIZER;
   const gap = prints.snapshot.gaps.find(policy.heeds);

@@ -1,8 +1,9 @@
 import type { Obstacle } from "../../clusters/blockers.js";
 import type { Fleet } from "../../clusters/fleet.js";
-import type { ClusterRecord } from "../../clusters/record.js";
+import type { ClusterRecord, PendingInsert } from "../../clusters/record.js";
 import type { Write } from "../../ports/compute/api.js";
 import type { Resource } from "../../ports/compute/refs.js";
+import type { LogFields } from "../../runtime/logger.js";
 
 /** Something that a cluster's record is to remember. It is applied to whatever the record has become by then. */
 export type Memory = (record: ClusterRecord) => ClusterRecord;
@@ -26,7 +27,7 @@ export type Outcome = { unsettled: boolean } & (
 /** What the last check saw, why it forbids the change, or that the resource is no longer as it was judged. */
 export type Confirmation = { evidence?: object } | Obstacle | "outdated";
 
-/** A write that a judge wants, with everything that the guarded write must check first. */
+/** A write that a judge wants. It is data, but for the two halves of its last check: `grounds` and `confirm`. */
 export interface Change<R extends Resource = Resource> extends Write {
   action:
     | "delete-route"
@@ -61,10 +62,10 @@ export interface Change<R extends Resource = Resource> extends Write {
   confirm?(fresh: R): Promise<Confirmation>;
   /** The request ID of an earlier attempt whose outcome is unknown. */
   unsettledRequestId?: string;
-  /** Stored before each attempt is sent. */
-  intent?(requestId: string): Memory;
+  /** An insert is noted in its cluster's record before each attempt, so that a crash cannot lose track of it. */
+  pending?: Omit<PendingInsert, "requestId" | "since">;
   /** The command for an administrator, should Compute deny us the permission. */
   remedy?: string;
-  /** Logs the outcome, and returns what the cluster should remember of it. */
-  conclude(outcome: Outcome): Promise<Memory | undefined>;
+  /** What its log line says, beside the host project and the grounds. */
+  logged?: LogFields;
 }

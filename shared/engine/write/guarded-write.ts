@@ -1,6 +1,7 @@
 // The only way in which clusterwake changes Compute. The sweep, a teardown and `apply` all come through here.
 import { type Obstacle, obstacleOf } from "../../clusters/blockers.js";
 import { doubtOf, type Fleet } from "../../clusters/fleet.js";
+import type { PendingInsert } from "../../clusters/record.js";
 import { messageOf } from "../../errors.js";
 import type { ComputeCaller, MutationResult } from "../../ports/compute/caller.js";
 import { ComputeError, saysGone } from "../../ports/compute/errors.js";
@@ -8,7 +9,7 @@ import { pathOf } from "../../ports/compute/refs.js";
 import { type Clock, isoTime } from "../../runtime/clock.js";
 import type { AuditEntry, AuditTrail } from "../audit.js";
 import type { Halts } from "../controls.js";
-import type { Change, Grounds, Memory, Outcome } from "./change.js";
+import type { Change, Grounds, Outcome } from "./change.js";
 
 export interface Guards {
   compute: ComputeCaller;
@@ -21,14 +22,17 @@ export interface Guards {
   by?: string;
 }
 
-/** The cluster for which a change is made. Both methods answer whether its intent is still the one that was judged. */
+/** The cluster for which a change is made. `begin` and `confirm` answer whether its intent is still the one that was judged. */
 export interface Owner {
   project: string;
   /** Who asked for its latest event. */
   by(): string | undefined;
   /** Takes its lease, and stores what must be stored before any change. */
   begin(): Promise<boolean>;
-  confirm(intent: Memory | undefined): Promise<boolean>;
+  /** Stores the insert that is about to be sent, if that is what this change is. */
+  confirm(pending: PendingInsert | undefined): Promise<boolean>;
+  /** The outcome of this change is known, so its insert is no longer pending. */
+  settle(change: Change): void;
 }
 
 export interface Attempt {
@@ -97,7 +101,7 @@ export async function guardedWrite(
   { change, owner, reserve, onStoreFailure }: Attempt,
 ): Promise<Outcome> {
   const { compute, clock, audit, by } = guards;
-  const { verb, ref, body, action, unsettledRequestId } = change;
+  const { verb, ref, body, action, pending, unsettledRequestId } = change;
   const auditId = clock.uuid();
   let approved: { grounds: Grounds; entry: AuditEntry } | undefined;
   let stopped: Ending | undefined;
@@ -136,7 +140,7 @@ export async function guardedWrite(
     };
     approved = { grounds, entry };
     const [current] = await Promise.all([
-      owner?.confirm(change.intent?.(requestId)) ?? true,
+      owner?.confirm(pending && { ...pending, requestId, since: entry.time }) ?? true,
       audit(auditId, entry),
     ]);
     return current ? undefined : { result: "outdated" };

@@ -14,7 +14,7 @@ import { lacksAccess } from "../../ports/compute/errors.js";
 import { globalRef, pathOf, type Ref, type Resource } from "../../ports/compute/refs.js";
 import { sameSet } from "../../runtime/collections.js";
 import { memoize, recently } from "../../runtime/memo.js";
-import type { Change, Confirmation, Grounds, Outcome } from "./change.js";
+import type { Change, Confirmation, Grounds } from "./change.js";
 
 /** A deletion that has queued for longer than this rests on a new listing. */
 const MAX_CENSUS_AGE_MS = 30_000;
@@ -59,8 +59,6 @@ export interface Removal {
   prints: Footprints;
   policy: Policy;
   grounds(finding: Finding): Grounds;
-  /** Hears how each deletion that was tried has ended. */
-  onOutcome(finding: Finding, outcome: Outcome): void;
 }
 
 /** Compute protects neither a forwarding rule nor an address, so this check is all that prevents an outage. */
@@ -112,7 +110,7 @@ async function lastCheck(
 
 /** The deletion of each finding whose verdict is `delete`. */
 export function removalsOf(findings: Finding[], removal: Removal): Map<Finding, Change> {
-  const { prints, policy, onOutcome } = removal;
+  const { prints, policy } = removal;
   const changeOf = memoize((finding: Finding): Change => {
     const { kind, ref, resource, holding, monthlyUsd, after } = finding;
     return {
@@ -131,7 +129,6 @@ export function removalsOf(findings: Finding[], removal: Removal): Map<Finding, 
         return veto ? { reason: "protected", message: `Protected: ${veto}.` } : removal.grounds(finding);
       },
       confirm: (fresh) => lastCheck(removal, finding, fresh),
-      conclude: async (outcome) => void onOutcome(finding, outcome),
     };
   });
   return new Map(

@@ -22,9 +22,9 @@ function unreadableVm({ instance }: NodeRoute, { reason, message }: ComputeError
 export function routeDeletion(
   { compute, clock }: Reader,
   route: NodeRoute,
-  particulars: Pick<Change, "summary" | "grounds" | "conclude">,
+  particulars: Pick<Change, "summary" | "grounds" | "lastTriedAt">,
 ): Change {
-  const { id, name, hostProject, instance } = route;
+  const { id, name, hostProject, instance, destRange } = route;
   return {
     ...particulars,
     verb: "delete",
@@ -34,6 +34,7 @@ export function routeDeletion(
     hostProject,
     vmProject: instance.project,
     cap: "routes",
+    logged: { route: name, routeId: id, destRange },
     // A route cannot be edited, so the same ID means the same VM. Only listings are known to carry warnings.
     async confirm() {
       const vm = await compute.find(zonalRef(instances, instance)).catch(computeFailure);

@@ -1,14 +1,11 @@
 import { isDeepStrictEqual } from "node:util";
-import { type ClusterRecord, keyOf, type PendingInsert } from "../../clusters/record.js";
+import { type ClusterRecord, keyOf } from "../../clusters/record.js";
 import { firewalls } from "../../kinds/firewalls.js";
 import type { Firewall } from "../../ports/compute/api.js";
 import { globalRef } from "../../ports/compute/refs.js";
 import type { RuleEdit } from "../../rules/edit.js";
-import { withoutPending } from "../../rules/pending-insert.js";
 import { remedyFor } from "../../rules/remedy.js";
-import { isoTime } from "../../runtime/clock.js";
-import type { Survey } from "../survey.js";
-import type { Change, Memory } from "./change.js";
+import type { Change } from "./change.js";
 
 const WRITES: Record<RuleEdit["action"], Pick<Change, "verb" | "action">> = {
   insert: { verb: "insert", action: "insert-rule" },
@@ -18,18 +15,9 @@ const WRITES: Record<RuleEdit["action"], Pick<Change, "verb" | "action">> = {
   delete: { verb: "delete", action: "delete-rule" },
 };
 
-function withPending(pending: PendingInsert): Memory {
-  return (record) => {
-    const others = record.pendingInserts.filter(
-      ({ hostProject, name }) => hostProject !== pending.hostProject || name !== pending.name,
-    );
-    return { ...record, pendingInserts: [...others, pending] };
-  };
-}
-
 /** The change that makes an edit for a cluster. Its grounds are those of a rule with the cluster's mark. */
 export function ruleChange(
-  { record, hostProject, survey }: { record: ClusterRecord; hostProject: string; survey: Survey },
+  { record, hostProject }: { record: ClusterRecord; hostProject: string },
   edit: RuleEdit,
 ): Change<Firewall> {
   const { action, name, before, body, pending } = edit;
@@ -39,7 +27,6 @@ export function ruleChange(
     ? `${edit.reason}, as someone else ${before ? "changed" : "deleted"} it`
     : edit.reason;
   const { network = "", targetTags: nodeTags = [] } = body ?? {};
-  const requestIds = [pending?.requestId];
   return {
     ...WRITES[action],
     ...(restores && { action: "restore-rule" }),
@@ -52,26 +39,8 @@ export function ruleChange(
     // Compute has no conditional write, so the nearest thing is to look again just before.
     confirm: async (fresh) => (isDeepStrictEqual(before, fresh) ? {} : "outdated"),
     unsettledRequestId: pending?.requestId,
-    // An insert is noted before it is sent, so that a crash cannot lose track of it.
-    ...(action === "insert" && {
-      intent: (requestId: string): Memory => {
-        const since = isoTime(survey.clock.now());
-        requestIds.push(requestId);
-        return withPending({ hostProject, network, name, nodeTags, requestId, since });
-      },
-    }),
+    pending: action === "insert" ? { hostProject, network, name, nodeTags } : undefined,
     remedy: remedyFor(hostProject, edit),
-    async conclude({ result, unsettled }) {
-      const about = {
-        hostProject,
-        rule: name,
-        action,
-        project: record.project,
-        cluster: record.name,
-        reason,
-      };
-      if (result === "done") survey.log("firewall-changed", about);
-      return before || unsettled ? undefined : withoutPending(requestIds);
-    },
+    logged: { action },
   };
 }

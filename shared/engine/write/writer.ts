@@ -6,13 +6,16 @@ import { pathOf } from "../../ports/compute/refs.js";
 import { allFinished } from "../../runtime/collections.js";
 import { memoize } from "../../runtime/memo.js";
 import type { Settings } from "../../runtime/settings.js";
-import type { Change, Memory, Outcome } from "./change.js";
+import type { Change, Outcome } from "./change.js";
 import { type Guards, guardedWrite, haltOf, type Owner } from "./guarded-write.js";
 
 export interface Request {
   change: Change;
-  owner?: Owner & { remember(memory: Memory): void };
+  owner?: Owner;
 }
+
+/** Hears how each change that was tried has ended. Whatever comes after that change waits for this too. */
+export type Conclude = (change: Change, outcome: Outcome) => Promise<void>;
 
 /** What one cap has allowed and refused in one host project. */
 export interface Tally {
@@ -58,6 +61,7 @@ function keyOf({ verb, ref }: Change): string {
 export function createWriter(
   guards: Guards & { knownFleet(hostProject: string): Promise<Fleet> },
   { concurrency, maxDeletes }: Settings,
+  conclude: Conclude,
 ): Writer {
   // A queue of their own keeps a long backlog of deletions from standing ahead of a new cluster's rules.
   // It admits twice as many as can run, so that no operation waits for the last one's audit entry.
@@ -105,8 +109,8 @@ export function createWriter(
     const earlier = await Promise.all((change.after ?? []).map((first) => make({ change: first, owner })));
     if (earlier.some((outcome) => outcome?.result !== "done" && outcome?.result !== "gone")) return undefined;
     const outcome = await (change.cap ? backlog(write, request) : write(request));
-    const memory = await change.conclude(outcome);
-    if (memory) owner?.remember(memory);
+    if (change.verb === "insert" && !outcome.unsettled) owner?.settle(change);
+    await conclude(change, outcome);
     return outcome;
   }
 

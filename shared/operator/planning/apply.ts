@@ -5,7 +5,7 @@ import { type Halts, watchHalts } from "../../engine/controls.js";
 import { listClusters } from "../../engine/repository.js";
 import { watchFleet } from "../../engine/watch-fleet.js";
 import { haltOf } from "../../engine/write/guarded-write.js";
-import { createWriter } from "../../engine/write/writer.js";
+import { type Conclude, createWriter, type Writer } from "../../engine/write/writer.js";
 import { QUERIES } from "../../ports/store/queries.js";
 import type { Clock } from "../../runtime/clock.js";
 import { sortedSet } from "../../runtime/collections.js";
@@ -73,13 +73,12 @@ export async function deleteReviewed(
   const halts = async (): Promise<Halts> => (signal?.aborted ? () => INTERRUPTED : pauses());
   const noClusters = fleetOf([]);
   const latestFleet = registered ? watchHosts(reach) : async (): Promise<Fleet> => noClusters;
-  const writer = createWriter(
-    { compute, clock, audit, halts, latestFleet, knownFleet: latestFleet, by },
-    // The cap is kept below, by whole units.
-    { ...settings, maxDeletes: Number.POSITIVE_INFINITY },
-  );
+  const guards = { compute, clock, audit, halts, latestFleet, knownFleet: latestFleet, by };
+  // The cap is kept below, by whole units.
+  const writerWith = (conclude: Conclude): Writer =>
+    createWriter(guards, { ...settings, maxDeletes: Number.POSITIVE_INFINITY }, conclude);
   const results = [...settled];
-  const deleter = unitDeleter(writer, { limit, maxDeletes: settings.maxDeletes }, (result) => {
+  const deleter = unitDeleter(guards, writerWith, { limit, maxDeletes: settings.maxDeletes }, (result) => {
     results.push(result);
     deleting.onResult?.(result, due.length);
   });

@@ -1,7 +1,9 @@
 import type { Change } from "../../engine/write/change.js";
-import type { Writer } from "../../engine/write/writer.js";
+import type { Conclude, Writer } from "../../engine/write/writer.js";
+import type { Reader } from "../../judge/reader.js";
 import { pathOf } from "../../ports/compute/refs.js";
-import { type Ending, endingOf, isGone, type Result, skipped } from "./results.js";
+import { awaitSnapshot } from "./disk-snapshot.js";
+import { type Ending, endingOf, isGone, type Result, skipped, withoutSnapshot } from "./results.js";
 import type { ResourceTarget, Target } from "./saved-plan.js";
 
 export interface Deletion {
@@ -30,10 +32,12 @@ const capOf = ({ action, hostProject }: Change): string => `${action === "delete
  * One that is skipped makes way for the next.
  */
 export function unitDeleter(
-  writer: Writer,
+  reader: Reader,
+  writerWith: (conclude: Conclude) => Writer,
   { limit, maxDeletes }: Bounds,
   report: (result: Result) => void,
 ): UnitDeleter {
+  const handedOver = new Map<Change, Deletion>();
   const endings = new Map<string, Ending>();
   /** Under `--limit`, and under each cap. A deletion counts from when it is handed over, until it is known not to have happened. */
   const spent = new Map<string, number>();
@@ -58,13 +62,18 @@ export function unitDeleter(
     return undefined;
   }
 
+  const writer = writerWith(async (change, outcome) => {
+    const deletion = handedOver.get(change) as Deletion;
+    const isSnapshot = change !== deletion.change;
+    if (isSnapshot && outcome.result === "done") return void (await awaitSnapshot(reader, change.ref));
+    if (isSnapshot || (outcome.result !== "done" && !outcome.unsettled)) spend(deletion.change, -1);
+    end(deletion, isSnapshot ? withoutSnapshot(outcome) : endingOf(outcome));
+  });
+
   async function make(batch: Deletion[]): Promise<void> {
     for (const deletion of batch) {
-      const { change } = deletion;
-      change.conclude = async (outcome) => {
-        if (outcome.result !== "done" && !outcome.unsettled) spend(change, -1);
-        end(deletion, endingOf(outcome));
-      };
+      const snapshots = deletion.change.after?.filter(({ action }) => action === "snapshot-disk") ?? [];
+      for (const change of [deletion.change, ...snapshots]) handedOver.set(change, deletion);
     }
     await writer.makeAll(batch.map(({ change }) => ({ change })));
     for (const deletion of batch.filter(({ change }) => !endings.has(pathOf(change.ref)))) {

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { join } from "shlex";
 import type { Obstacle } from "../../clusters/blockers.js";
-import type { Change, Outcome } from "../../engine/write/change.js";
+import type { Change } from "../../engine/write/change.js";
 import type { Finding } from "../../judge/judge.js";
 import type { Reader } from "../../judge/reader.js";
 import type { Disk } from "../../kinds/disks.js";
@@ -47,7 +47,7 @@ function restoreCommand({ ref, resource }: Listed<Disk>, snapshot: string): stri
 }
 
 /** Compute's operation can end before its snapshot does. Returns whether there is one. */
-async function awaitSnapshot({ compute, clock }: Reader, ref: Ref<DiskSnapshot>): Promise<boolean> {
+export async function awaitSnapshot({ compute, clock }: Reader, ref: Ref<DiskSnapshot>): Promise<boolean> {
   for (const since = clock.now(); ; ) {
     const found = await compute.find(ref).catch(computeFailure);
     if (!found || found instanceof Error) return false;
@@ -68,18 +68,6 @@ export async function afterSnapshot(reader: Reader, disk: Finding, deletion: Cha
     sourceDisk: disk.path,
     labels: { "clusterwake-cluster": cluster, "clusterwake-disk": disk.ref.name },
   };
-  async function conclude(outcome: Outcome): Promise<undefined> {
-    if (outcome.result === "done") return void (await awaitSnapshot(reader, ref));
-    // The disk's deletion will not be tried, so this is how it ends.
-    const { reason, message }: Obstacle =
-      "obstacle" in outcome ? outcome.obstacle : { reason: "not-ready", message: "Run this again." };
-    const obstacle = { reason, message: `No snapshot was made. ${message}` };
-    await deletion.conclude({
-      result: outcome.result === "kept" ? "kept" : "failed",
-      obstacle,
-      unsettled: false,
-    });
-  }
   if (!(await awaitSnapshot(reader, ref)))
     deletion.after = [
       ...after,
@@ -91,7 +79,6 @@ export async function afterSnapshot(reader: Reader, disk: Finding, deletion: Cha
         body,
         hostProject,
         grounds,
-        conclude,
       },
     ];
 

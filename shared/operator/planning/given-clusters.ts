@@ -1,4 +1,5 @@
 import { validateClusterCreated } from "../../clusters/events/validate.js";
+import { asGiven } from "../../clusters/incarnation.js";
 import { blankRecord } from "../../clusters/intent.js";
 import { applyCreation } from "../../clusters/order.js";
 import { type ClusterRecord, keyOf } from "../../clusters/record.js";
@@ -20,9 +21,12 @@ export function recordsOf(events: Located[], now: number): ClusterRecord[] {
   for (const { value, where } of events) {
     try {
       const event = validateClusterCreated(value);
-      const spec = specOf(event);
-      const unverified = spec.network === undefined || undefined;
-      const creation = { uid: event.uid, spec, createdAt: eventTime(event, now), publishedAt, unverified };
+      const creation = {
+        uid: event.uid,
+        ...asGiven(specOf(event)),
+        createdAt: eventTime(event, now),
+        publishedAt,
+      };
       const decision = applyCreation(records.get(keyOf(event)) ?? blankRecord(event), creation, now);
       if ("record" in decision) records.set(keyOf(event), decision.record);
     } catch (error) {

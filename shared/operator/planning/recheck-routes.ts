@@ -73,11 +73,7 @@ async function examinerOf(
         clusters: footprint ? [`${footprint.project}/${footprint.name}`] : claimantKeys(claim),
       };
     };
-    const change = routeDeletion(reader, route, {
-      summary: "delete this route",
-      grounds,
-      conclude: async () => undefined,
-    });
+    const change = routeDeletion(reader, route, { summary: "delete this route", grounds });
     return { target, change, route, notBefore: grounds(known.fleet) === IN_GRACE ? graceUntil : undefined };
   };
 }

@@ -91,9 +91,11 @@ async function unitsOf(going: Judged[], policy: Policy, why: string): Promise<De
   });
   const changes = [...groupBy(going, ({ host }) => [host])].flatMap(([host, judged]) => {
     const findings = judged.map(({ finding }) => finding);
-    return [...removalsOf(findings, { ...host, policy, grounds, onOutcome() {} })].map(
-      ([finding, change]) => ({ host, finding, change }),
-    );
+    return [...removalsOf(findings, { ...host, policy, grounds })].map(([finding, change]) => ({
+      host,
+      finding,
+      change,
+    }));
   });
   const byPath = new Map(changes.map(({ finding, change }) => [finding.path, change]));
   const deletions = await Promise.all(

@@ -56,6 +56,17 @@ export function endingOf(outcome: Outcome): Ending {
     : failed(outcome.obstacle);
 }
 
+/** A disk's deletion is not tried without its snapshot, so this is how it ends. */
+export function withoutSnapshot(ofSnapshot: Outcome): Ending {
+  const { reason, message }: Obstacle =
+    "obstacle" in ofSnapshot ? ofSnapshot.obstacle : { reason: "not-ready", message: "Run this again." };
+  return endingOf({
+    result: ofSnapshot.result === "kept" ? "kept" : "failed",
+    obstacle: { reason, message: `No snapshot was made. ${message}` },
+    unsettled: false,
+  });
+}
+
 export function isGone({ outcome, reason }: Ending): boolean {
   return outcome === "deleted" || reason === "gone";
 }

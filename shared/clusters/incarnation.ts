@@ -98,7 +98,7 @@ function retargeted(spec: ClusterSpec): ClusterSpec {
   return rules ? { ...spec, firewall: { ...spec.firewall, rules } } : spec;
 }
 
-/** What is replaced was wrong, so `former` does not learn of it. */
+/** A spec that was registered becomes a former one, as after an update. One that a deletion gave was only a guess. */
 export function corrected(
   current: DescribedIncarnation,
   { place, ...named }: Corrections,
@@ -113,6 +113,7 @@ export function corrected(
     ...current,
     spec,
     ...(moves && asGiven(spec)),
+    ...(current.createdAt !== undefined && { former: formerSpecsUnder(current, spec) }),
     stray: strayUnder(current, spec),
     // The VMs that were found gone were looked for under the wrong spec.
     vmsGoneAt: undefined,

@@ -5,7 +5,7 @@ import type { Entry, Remembered } from "../judge/ties.js";
 import type { Services } from "../ports/services.js";
 import { QUERIES, scan } from "../ports/store/queries.js";
 import { modify, slotOf, type Versioned } from "../ports/store/slot.js";
-import { HOUR_MS } from "../runtime/clock.js";
+import { CLOCK_MARGIN_MS, HOUR_MS } from "../runtime/clock.js";
 import { allFinished, groupBy } from "../runtime/collections.js";
 
 export interface Ledger {
@@ -30,8 +30,6 @@ export const VM_IS_BACK: Entry = { deadSince: undefined, goneSince: undefined, v
 
 const SHARDS = 31n;
 const MAX_SHARD_BYTES = 900_000;
-/** Covers another worker's clock. */
-const CLOCK_MARGIN_MS = 60_000;
 
 /** No entry is older than clusterwake. */
 const time = z.number().gt(Date.parse("2025-01-01T00:00:00Z")).optional();

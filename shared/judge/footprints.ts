@@ -10,6 +10,7 @@ import { memoize } from "../runtime/memo.js";
 import { type Bundle, bundlesOf } from "./bundles.js";
 import { vmAt } from "./census.js";
 import { type Cluster, findClusters } from "./clusters.js";
+import { formerTagKeysOf, tagKey } from "./signs.js";
 import type { Snapshot } from "./snapshot.js";
 import { type Standing, standingOf } from "./state.js";
 import {
@@ -83,6 +84,13 @@ function ownership(
   const candidatesFor = ({ tags: [first = []] }: TagTie): Member[] =>
     first.flatMap((tag) => byAnyTag.get(tag) ?? []);
 
+  const byFormerTag = groupBy(fleet.members, formerTagKeysOf);
+  /** A cluster that nobody has registered may be a registered one, under tags that it had. */
+  const membersBehind = ({ registered, network, nodeTags }: Footprint): Member[] =>
+    registered.length > 0
+      ? registered
+      : nodeTags.flatMap((tag) => byFormerTag.get(tagKey(network, tag)) ?? []);
+
   const byTags = (tie: TagTie): Member[] =>
     candidatesFor(tie).filter(
       ({ spec }) => (spec.network ?? tie.network) === tie.network && fitsTags(tie, spec.nodeTags),
@@ -124,7 +132,7 @@ function ownership(
       ...ties
         .flatMap((tie) => ("stem" in tie && !tie.ordinary && byStem.get(tie.stem)) || [])
         .filter(({ incarnation }) => network !== undefined && incarnation.stray?.network === network),
-      ...(footprint?.registered ?? []),
+      ...(footprint ? membersBehind(footprint) : []),
     ];
     const owners =
       ties[0]?.by === "mark" ? [] : near.filter((member) => isNear(member) && hasSay(member, time));

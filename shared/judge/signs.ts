@@ -95,6 +95,10 @@ function givenName(name: string): Naming {
   return { manager: "none", stem: stemOf(name) };
 }
 
+export function formerTagKeysOf({ former }: Member): string[] {
+  return former.flatMap(({ network, nodeTags }) => nodeTags.map((tag) => tagKey(network, tag)));
+}
+
 function memberSign(member: Member): Sign {
   const { project, name, spec } = member;
   const { network, nodeTags: tags } = spec;
@@ -226,7 +230,7 @@ export function joinedSigns(snapshot: Snapshot, ties: Map<Bundle, Tie[]>, member
   const signs = withoutSharedTags([
     ...machineSigns(snapshot, known).filter(isTelling),
     ...declared,
-    ...groupSigns(ties, known),
+    ...groupSigns(ties, new Set([...known, ...members.flatMap(formerTagKeysOf)])),
   ]).filter((sign) => isTelling(sign) || sign.bundles.length > 0);
   const clusters = joined(signs, (sign) => [
     ...tagKeysOf(sign),

@@ -4,6 +4,7 @@ import { stemOf } from "../kinds/managers.js";
 import type { NodeRoute } from "../kinds/node-route.js";
 import { instancePath } from "../names/links.js";
 import { contains, parseRange } from "../names/ranges.js";
+import { CLOCK_MARGIN_MS } from "../runtime/clock.js";
 import { groupBy } from "../runtime/collections.js";
 import { memoize } from "../runtime/memo.js";
 import type { Bundle } from "./bundles.js";
@@ -23,7 +24,9 @@ export function wasListedBefore(
     const cleanedAt = Date.parse(other.cleanedAt ?? "");
     // One that finished beside a successor left to that one what they both had.
     const wasAlone = [member, ...members.slice(0, index)].every((newer) => cleanedAt <= registeredAt(newer));
-    return other !== member && madeAt < cleanedAt && wasAlone && earlier(other);
+    // An observed or abandoned one that was only replaced has had no teardown.
+    const hadTeardown = other.spec.mode !== "observe" || other.incarnation.vmsGoneAt !== undefined;
+    return other !== member && hadTeardown && madeAt < cleanedAt && wasAlone && earlier(other);
   });
 }
 
@@ -65,7 +68,7 @@ function livesIn({ fleet, clusters, unattributed, remembered }: Footprints, proj
     if (of.state !== "dead") return life;
     const ends = of.registered.map((member) => lifeOf(member).to);
     const deaths = of.routes.map(
-      ({ id }) => remembered(id)?.goneSince ?? remembered(id)?.deadSince ?? Infinity,
+      ({ id }) => (remembered(id)?.goneSince ?? remembered(id)?.deadSince ?? Infinity) + CLOCK_MARGIN_MS,
     );
     const to = (ends.length > 0 ? ends : deaths).reduce((latest, end) => Math.max(latest, end), 0);
     return to > 0 ? { ...life, to } : { ...life, lastSign: times.at(-1) };

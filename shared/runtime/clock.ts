@@ -10,6 +10,8 @@ export interface Clock {
 }
 
 export const HOUR_MS = 3_600_000;
+/** Covers the difference between two machines' clocks. */
+export const CLOCK_MARGIN_MS = 60_000;
 
 export const systemClock: Clock = {
   now: () => Date.now(),

@@ -297,3 +297,39 @@ describe("an update", () => {
     expect((await world.cluster()).current.former).toBeUndefined();
   });
 });
+
+describe("a dead route under any spec that a cluster had is deleted, in every order of", () => {
+  const first = { uid: "a", podCidrs: ["172.25.0.0/16"] };
+  const second = { uid: "a", podCidrs: ["10.8.0.0/16"] };
+  const successor = { uid: "b", podCidrs: ["10.9.0.0/16"] };
+  const bySubnetwork = { network: undefined, subnetwork: "regions/europe-west1/subnetworks/nodes" };
+
+  it.each([
+    ["an update and a successor", [created(1, first), created(2, second), created(3, successor)]],
+    ["an update that cannot be placed yet", [created(1, first), created(2, { ...second, ...bySubnetwork })]],
+    [
+      "such an update and a deletion",
+      [created(1, { ...first, mode: "observe" }), created(2, { ...second, ...bySubnetwork }), deleted(3)],
+    ],
+  ] as const)("%s", async (_, events) => {
+    await fc.assert(
+      fc.asyncProperty(fc.shuffledSubarray([...events], { minLength: events.length }), async (order) => {
+        const world = createWorld();
+        world.cloud.addSubnetwork({
+          project: PROJECT,
+          region: "europe-west1",
+          name: "nodes",
+          network: "vpc-a",
+        });
+        const endOutage = world.cloud.inject({ fail: "unavailable", method: "subnetworks.get" });
+        for (const [name, event] of order) await world.send(name, event);
+        endOutage();
+        await world.sweep();
+        world.addDeadRoute();
+        for (const after of [0, minutes(15)]) await world.sweep({ after });
+        expect(world.routeNames()).toEqual([]);
+      }),
+      { seed: 1, numRuns: 25 },
+    );
+  });
+});

@@ -87,8 +87,22 @@ describe("a second deletion", () => {
     const world = await deletedUnderWrongNames();
     await world.delete({ ...key, ...right, time: at(3), by: "ana@example.com" });
     const { phase, current } = await world.cluster();
-    expect([phase, world.routeNames(), current.former]).toEqual(["deleted", [], undefined]);
+    expect([phase, world.routeNames()]).toEqual(["deleted", []]);
     expect(current).toMatchObject({ by: "ana@example.com", spec: { ...right, podCidrs: shop.podCidrs } });
+  });
+
+  it.each([
+    ["lists what is tied to the registered tag", true],
+    ["forgets a tag that only an earlier deletion gave", false],
+  ])("%s", async (_, isRegistered) => {
+    const world = createWorld();
+    const rule = `projects/${PROJECT}/global/firewalls/office`;
+    world.cloud.addFirewall(PROJECT, { name: "office", network: "vpc-a", targetTags: ["first"] });
+    if (isRegistered) await world.create({ ...shop, nodeTags: ["first"], time: at(1) });
+    await world.delete({ ...shop, nodeTags: ["first"], time: at(2) });
+    await world.delete({ ...key, ...right, time: at(3) });
+    const { leftovers } = await world.cluster();
+    expect(leftovers.map(({ resource }) => resource)).toEqual(isRegistered ? [rule] : []);
   });
 
   it.each([

@@ -1,6 +1,6 @@
 // A spec can be wrong, and a project has neighbours. A teardown still answers for its own cluster, and for no other.
 import { describe, expect, it } from "vitest";
-import { createWorld, minutes, PROJECT } from "../support/world.js";
+import { createWorld, minutes, PROJECT, shop } from "../support/world.js";
 
 const SHARED = "projects/acme-host/global/networks/shared";
 const build = (world, manager: string, name: string, more = {}) =>
@@ -217,5 +217,100 @@ it("does not make a misregistered cluster wait for a later neighbour that shares
   world.cloud.addVm({ project: PROJECT, name: "bastion", network: "vpc-a", tags: ["ssh"] });
   world.cloud.killVm(node);
   await world.delete();
+  expect((await world.cluster()).phase).toBe("deleted");
+});
+
+describe("a cluster whose VMs are given another tag", () => {
+  it.each([
+    ["external", true],
+    ["internal", false],
+  ])("has its older %s Service listed, though no spec named the old tag", async (flavour, sweepsFirst) => {
+    const world = createWorld();
+    const web = build(world, "kubeadm", "web", { routePrefix: "kubernetes" });
+    const service = web.addService({ name: "apps/web", flavour, local: true });
+    await world.create(specOf(web, { nodeTags: ["misspelt"] }));
+    if (sweepsFirst) await world.sweep();
+    for (const vm of web.left("instances"))
+      world.cloud.setTags({ project: PROJECT, name: vm.split("/").pop() }, ["moved"]);
+    await world.create(specOf(web, { nodeTags: ["moved"] }));
+    await world.sweep();
+    web.die();
+    await tearDown(world, "web");
+    expect(await listed(world, "web")).toEqual(service.toSorted());
+  });
+});
+
+it("VMs that are older than the registration occupy a cluster whose spec has lost their tag", async () => {
+  const world = createWorld();
+  const web = build(world, "kubeadm", "web", { routePrefix: "kubernetes" });
+  await world.create(specOf(web));
+  await world.sweep();
+  await world.create(specOf(web, { nodeTags: ["misspelt"] }));
+  await tearDown(world, "web");
+  expect(await world.cluster("web")).toMatchObject({
+    phase: "deleting",
+    blockers: [{ reason: "vm-exists" }],
+  });
+});
+
+it("a neighbour's tag ssh hides no Service of a misregistered cluster", async () => {
+  const world = createWorld();
+  build(world, "kops", "etl", { sharedTags: ["ssh"] });
+  const ml = build(world, "cluster-api", "ml", { sharedTags: ["ssh"] });
+  ml.addService({ name: "apps/bare", flavour: "l4-internal", withoutRules: true });
+  ml.addService({ name: "apps/ruled", flavour: "l4-external" });
+  await world.create(specOf(ml, { nodeTags: ["misspelt"] }));
+  await world.sweep();
+  ml.die();
+  await tearDown(world, "ml");
+  expect(await listed(world, "ml")).toEqual(ml.left().sort());
+});
+
+describe("a volume is only warned of when it may be that of a neighbour", () => {
+  const web = { name: "web", project: PROJECT, network: "vpc-a", podCidrs: ["10.8.0.0/16"] };
+
+  it("that made nothing else since the cluster was registered", async () => {
+    const world = createWorld();
+    const old = build(world, "kubeadm", "old");
+    await world.create(web);
+    await expectWebOnlyWarnedOfVolume(world, old);
+  });
+
+  it("whose rules, in a host project, do not say where its VMs were", async () => {
+    const world = createWorld();
+    world.cloud.shareVpc("acme-host", [PROJECT]);
+    await world.create({ ...web, network: SHARED });
+    const shoot = build(world, "gardener", "shoot--dev--a", { network: SHARED });
+    world.cloud.addDisk({ project: PROJECT, name: "data" });
+    shoot.die();
+    await tearDown(world, "web");
+    expect(await world.cluster("web")).toMatchObject({
+      leftovers: [],
+      warnings: [{ reason: "unattributed" }],
+    });
+  });
+
+  it("whose record, under another host project, cannot be read", async () => {
+    const world = createWorld();
+    await world.create(web);
+    await world.store.put("clusters", `${PROJECT}_blog`, { formatVersion: 99, hostProjects: ["acme-host"] });
+    world.cloud.addDisk({ project: PROJECT, name: "data" });
+    await tearDown(world, "web");
+    expect(await world.cluster("web")).toMatchObject({
+      leftovers: [],
+      warnings: [{ reason: "unattributed" }],
+    });
+  });
+});
+
+it("a neighbour with the tag of its strays, on another network, does not keep a cluster from expiring", async () => {
+  const world = createWorld();
+  const expiresAt = new Date(world.clock.now() + minutes(1)).toISOString();
+  await world.create({ ...shop, expiresAt });
+  const node = world.addNode({ tags: ["nodes"] });
+  await world.sweep();
+  world.cloud.killVm(node);
+  world.cloud.addVm({ project: PROJECT, name: "other", network: "vpc-a2", tags: ["nodes"] });
+  for (const after of [5, 15, 15]) await world.sweep({ after: minutes(after) });
   expect((await world.cluster()).phase).toBe("deleted");
 });

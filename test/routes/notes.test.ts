@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { loadLedger } from "../../shared/engine/ledger.js";
-import { createWorld, PROJECT } from "../support/world.js";
+import { createWorld, minutes, PROJECT } from "../support/world.js";
 
 it.each(["deadSince", "goneSince"])("keeps the earlier %s of two that are noted at once", async (field) => {
   const { services, clock } = createWorld();
@@ -12,3 +12,16 @@ it.each(["deadSince", "goneSince"])("keeps the earlier %s of two that are noted 
   await second.save();
   expect((await load()).get("7")).toEqual({ [field]: clock.now() });
 });
+
+it.each([{ vmTags: ["nodes"] }, { deadSince: Date.parse("2026-01-05T10:00:00Z") }])(
+  "forgets %j only for a listing that began after it was noted",
+  async (entry) => {
+    const { services, clock } = createWorld();
+    const ledger = await loadLedger(services, PROJECT);
+    ledger.amend("7", entry);
+    ledger.forget(clock.now() - 1, () => true);
+    expect(ledger.get("7")).toMatchObject(entry);
+    ledger.forget(clock.now() + minutes(5), () => true);
+    expect(ledger.get("7")).toBeUndefined();
+  },
+);

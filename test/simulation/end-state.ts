@@ -130,14 +130,6 @@ function checkRoutes(stage: Stage, host: string) {
       !life.ended &&
       (mayClaim(stage, life, route) || claims(life.last, route, tags));
     if (model.lives.some(protects)) continue;
-    // A deletion that corrects a spec withdraws its claims, so that spec's routes are only listed, if they are dead then.
-    const isWithdrawn = claimants.every((life) =>
-      model.correctionsOf(life.last.key).some((asked) => !claims(asked, route)),
-    );
-    const wasRevived =
-      (stage.births.get(pathOf(route.nextHopInstance)) ?? 0) > (stage.routeMadeAt.get(route.id) ?? Infinity);
-    const isTold = wasRevived || stage.everListed.has(pathOf(route.selfLink));
-    if (history.unownedRoutes === "report" && isWithdrawn && isTold) continue;
     if (history.unownedRoutes === "delete" || claimants.some((life) => !mayEndObserved(stage, life)))
       fail("convergence", `dead route ${route.name} is left`);
   }
@@ -151,10 +143,11 @@ function liveTagsOn({ model, records }: Stage, network: string) {
 }
 
 /** A teardown does not wait for VMs with tags that its cluster no longer has, and what serves them is theirs. */
-function formerTagsInUse({ vmTags, deaths }: Stage, { last, deletedAt = 0 }: Life) {
+function formerTagsInUse({ model, vmTags, deaths }: Stage, { last, deletedAt = 0 }: Life) {
+  const endings = [last, ...model.correctionsOf(last.key)];
   return [...vmTags]
     .flatMap(([vm, tags]) => ((deaths.get(vm)?.last ?? Infinity) > deletedAt ? tags : []))
-    .filter((tag) => !last.tags.includes(tag));
+    .filter((tag) => endings.some(({ tags }) => !tags.includes(tag)));
 }
 
 /** What was made under any spec of any cluster of the name has been listed, though a successor may have cleared the list. */

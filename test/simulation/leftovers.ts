@@ -38,6 +38,7 @@ function belongings(stage: Stage, life: Life, rules: Firewall[], since: number) 
   const rulePaths = rules.map(({ selfLink }) => pathOf(selfLink)).filter((path) => wasThere(path, since));
   const isRemembered = (path: string) => (anchor: Anchor) =>
     isNoted(life.last.host, path) &&
+    anchor.madeAt < (life.cleanedAt ?? Infinity) &&
     anchor.network === network &&
     isSubset(anchor.tags, tags) &&
     !cloud.resource(anchor.path);
@@ -47,7 +48,7 @@ function belongings(stage: Stage, life: Life, rules: Firewall[], since: number) 
   const inTime = (path: string) => wasThere(path, Math.min(since, life.deletedAt ?? 0));
   // With no rule left, a pool is whoever's VM it names now.
   const isTakenOver = ({ members, rules: own }: Service) =>
-    own.every((rule) => !cloud.resource(rule.path)) &&
+    own.every((rule) => isShared(rule.path) || !cloud.resource(rule.path)) &&
     members.some((node) => !isSubset(stage.vmTags.get(node.path) ?? [], node.tags ?? []));
   const partsOf = ({ parts, rules: own, isIngress, disturbed }: Service) =>
     parts.filter((path) => {

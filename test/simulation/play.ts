@@ -131,8 +131,8 @@ export async function play(history: History, counts: Counts, trace?: Trace) {
   }: Omit<StepOf<"delete">, "do" | "afterMs">) {
     const chosen = picked(model.lives, pick);
     // Only a cluster that the registry has as live can be missed from a listing.
-    const inferred =
-      step.inferred && chosen?.ended === false && model.isKnownBy(chosen.last.key, clock.now());
+    const isLive = chosen?.ended === false && !stage.records.get(chosen.last.key)?.deletedAt;
+    const inferred = step.inferred && isLive && model.isKnownBy(chosen.last.key, clock.now());
     const uid = withUid || inferred ? chosen?.uid : undefined;
     const life = chosen && (uid ? chosen : model.latest(chosen.last.key));
     if (!life || life.old) return;

@@ -28,7 +28,12 @@ function whyNotDead(stage: Stage, knowledge: Knowledge, tenant: Tenant) {
   const vm = vmOf(tenant, knowledge);
   if (vm) return `has the VM ${nameOf(vm)}`;
   const isRegistered = life && knowledge.alive().includes(life.last) && life.last.network === cluster.network;
-  if (isRegistered) return "is registered as live";
+  // With no manager to name them, only its tags say that its things are the registered cluster's.
+  const known = [...(life?.specs ?? []), ...stage.strays.filter(({ key }) => key === life?.last.key)];
+  const isRecognisable =
+    cluster.manager !== "kubeadm" ||
+    cluster.tags.every((tag) => known.some((each) => each.tags.includes(tag)));
+  if (isRegistered && isRecognisable) return "is registered as live";
   if (knowledge.job === "cleanup --assume-dead" && cluster.left("instanceGroupManagers").length === 0)
     return undefined;
   const isNew =
@@ -89,13 +94,13 @@ function isOutOfSight({ model, cloud }: Stage, knowledge: Knowledge, tenant: Ten
     cluster.manager !== "kubeadm" &&
     !/\/(firewalls|routes)\//.test(path) &&
     (path.includes(cluster.name) || cloud.resource(path)?.labels);
-  const isElsewhere =
-    !record.hostProjects.includes(projectOf(cluster.network)) && !cluster.left().some(isNamed);
+  const isInHost = (path: string) => record.hostProjects.includes(projectOf(path));
+  const isElsewhere = !isInHost(cluster.network) && !cluster.left().some(isNamed);
   // Only a node route shows when a cluster died. Without one, it may have died when it last made something with a mark.
   const since = Date.parse(record.current.registeredAt ?? "");
   const marked = cluster.left().filter((path) => !unmarked.includes(path));
   const seemsDebris =
-    cluster.left("routes").every((path) => unmarked.includes(path)) &&
+    cluster.left("routes").every((path) => unmarked.includes(path) || !isInHost(path)) &&
     cluster.left("instances").length === 0 &&
     marked.every((path) => Date.parse(cloud.resource(path)?.creationTimestamp ?? "") < since);
   return isElsewhere || marked.length === 0 || seemsDebris;

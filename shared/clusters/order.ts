@@ -172,6 +172,17 @@ function refuseMove(from: ClusterSpec, to: ClusterSpec): never {
   );
 }
 
+/** Only the latest update waits for its subnetwork's lookup. An earlier one is a late creation like any other. */
+function hold(record: ClusterRecord, update: Creation, now: number): Decision {
+  const { current, heldUpdate: waiting } = record;
+  const [heldUpdate, earlier] =
+    waiting && rank(waiting) >= rank(update) ? [waiting, update] : [update, waiting];
+  const noted = earlier && rank(earlier) < rank(heldUpdate) ? withLateCreation(current, earlier) : undefined;
+  return heldUpdate === waiting && !noted
+    ? { ignored: "it, or a later update, is already waiting" }
+    : changed({ ...record, current: noted ?? current, heldUpdate }, now);
+}
+
 function update(record: ClusterRecord, spec: ClusterSpec, creation: Creation, now: number): Decision {
   const { current } = record;
   // An unverified cluster has made nothing yet, so a mistyped subnetwork can still be corrected.
@@ -181,18 +192,12 @@ function update(record: ClusterRecord, spec: ClusterSpec, creation: Creation, no
     const isAllowed =
       network === spec.network || (network === current.stray?.network && !creation.unverified);
     if (creation.spec.hostProject !== spec.hostProject || !isAllowed) refuseMove(spec, creation.spec);
-    if (creation.unverified) {
-      const outdated = record.heldUpdate && rank(record.heldUpdate) >= rank(creation);
-      return outdated
-        ? { ignored: "it, or a later update, is already waiting" }
-        : changed({ ...record, heldUpdate: creation }, now);
-    }
+    if (creation.unverified) return hold(record, creation, now);
   }
   const uid = creation.uid ?? current.uid;
   const sameSpec = isDeepStrictEqual(creation.spec, spec) && creation.unverified === current.unverified;
   if (sameSpec && uid === current.uid && rank(creation) === rank(current)) return { ignored: "duplicate" };
-  const heldUpdate =
-    record.heldUpdate && rank(record.heldUpdate) > rank(creation) ? record.heldUpdate : undefined;
+  const heldUpdate = rank(record.heldUpdate ?? {}) === rank(creation) ? undefined : record.heldUpdate;
   const unwarned = withoutStaleWarnings(record, spec, creation.spec, isoTime(now));
   return changed(
     { ...unwarned, current: updated(current, creation), heldUpdate },
@@ -290,7 +295,8 @@ function endCurrent(record: ClusterRecord, deletion: Deletion): ClusterRecord {
 
 /** A presumption is about the live cluster that it was made of. It bars no uid, and ends no other cluster of the name. */
 function inferDeletion(record: ClusterRecord, deletion: Deletion, now: number): Decision {
-  const { uid, createdAt } = record.current;
+  const { uid } = record.current;
+  const { createdAt } = record.heldUpdate ?? record.current;
   if (!isAlive(record)) return { ignored: "it is already deleted" };
   if (createdAt === undefined || uid !== deletion.uid || deletion.time < createdAt)
     return { ignored: "it is about an earlier cluster of this name" };

@@ -97,6 +97,8 @@ export interface VmSearch {
   network?: string;
   /** Default: any. */
   project?: string;
+  /** A managed group counts even when it is scaled to zero. */
+  anySize?: true;
 }
 
 function fits({ tags, network, project }: VmSearch, candidate: Tagged): boolean {
@@ -124,5 +126,5 @@ export function nameAll(things: { path: string }[], noun: string = "VM"): string
 
 /** The managed groups that would make such VMs. */
 export function groupsWanting(groups: (Tagged & { size: number })[], search: VmSearch): Tagged[] {
-  return groups.filter((group) => group.size > 0 && fits(search, group));
+  return groups.filter((group) => (group.size > 0 || search.anySize) && fits(search, group));
 }

@@ -132,10 +132,11 @@ function ownership(
       ...ties
         .flatMap((tie) => ("stem" in tie && !tie.ordinary && byStem.get(tie.stem)) || [])
         .filter(({ incarnation }) => network !== undefined && incarnation.stray?.network === network),
-      ...(footprint ? membersBehind(footprint) : []),
     ];
-    const owners =
-      ties[0]?.by === "mark" ? [] : near.filter((member) => isNear(member) && hasSay(member, time));
+    // A copied cluster ID joins two clusters' footprints, so a thing's own ties come first.
+    const owners = (ties[0]?.by === "mark" ? [] : [near, footprint ? membersBehind(footprint) : []])
+      .map((members) => members.filter((member) => isNear(member) && hasSay(member, time)))
+      .find(({ length }) => length > 0);
     return { owners: [...new Set(owners)], proof: [] };
   };
 }

@@ -63,6 +63,7 @@ export const UNOWNED: Policy = {
   // On any network: a VM that has its tags anywhere may mean that it lives.
   search: (holding) => ({
     tags: sortedSet([...tagsIn(rulesOf(holding)), ...(holding.footprint?.nodeTags ?? [])]),
+    anySize: true,
   }),
   heeds: () => true,
   // No ledger will remember the rule. An address holds up nothing else.

@@ -144,10 +144,11 @@ function tagKeysOf({ network, tags, namings }: Sign): string[] {
 
 /** An instance group has the ID of the cluster whose VMs it held. So it joins the Services that kept older tags. */
 function groupSigns(ties: Map<Bundle, Tie[]>, known: Set<string>): Sign[] {
-  return [...ties].flatMap(([{ sort, clusterIds }, [tie]]) => {
+  return [...ties].flatMap(([{ sort, clusterIds, items }, [tie]]) => {
     if (sort !== "shared" || tie?.by !== "vms") return [];
     const tags = tagsIn([tie]).filter((tag) => known.has(tagKey(tie.network, tag)));
-    return signOf({ network: tie.network, tags, ids: clusterIds.map((id) => `cluster ${id}`) });
+    const ids = clusterIds.map((id) => `cluster ${id}`);
+    return signOf({ project: items[0]?.ref.project, network: tie.network, tags, ids });
   });
 }
 

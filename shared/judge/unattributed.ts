@@ -31,7 +31,7 @@ export function wasListedBefore(
 }
 
 export interface Suspects {
-  /** Dead routes that are in its footprint, as by having its name, though its spec does not claim them. */
+  /** Dead routes that are in its footprint, or whose VM had one of its tags, though its spec does not claim them. */
   ownRoutes: NodeRoute[];
   /** Unattributed, and made in its project during its life. */
   holdings: Holding[];
@@ -100,11 +100,10 @@ export function suspectsOf(prints: Footprints): (member: Member) => Suspects {
     const inLife = ({ madeAt }: { madeAt: number }): boolean =>
       madeAt >= since && !(madeAt > Date.parse(cleanedAt));
     const near = new Set(prints.ownedBy(member).map(({ footprint }) => footprint));
+    const places = [spec, ...member.former];
     const ledToItsVm = (route: NodeRoute): boolean =>
-      member.former.some(
-        ({ network, nodeTags }) =>
-          network === route.network && prints.vmTagsOf(route)?.some((tag) => nodeTags.includes(tag)),
-      );
+      places.some(({ network }) => network === route.network) &&
+      places.some(({ nodeTags }) => prints.vmTagsOf(route)?.some((tag) => nodeTags.includes(tag)));
     const isItself = (of: Life["of"]): boolean =>
       of === member ||
       ("ties" in of && of.ties.some((tie) => "stem" in tie && tie.stem === stemOf(member.name))) ||
@@ -112,7 +111,8 @@ export function suspectsOf(prints: Footprints): (member: Member) => Suspects {
     const ranges = spec.podCidrs.map(parseRange);
     const own = prints.footprintOf(member);
     const isOver = own?.vms.length === 0 && !own.registered.some(({ state }) => state === "alive");
-    const isOwn = (route: NodeRoute): boolean => isOver && prints.footprintOf(route) === own;
+    const isOwn = (route: NodeRoute): boolean =>
+      (isOver && prints.footprintOf(route) === own) || ledToItsVm(route);
     function mayBeOwn(route: NodeRoute): boolean {
       const cluster = prints.footprintOf(route);
       if (isOwn(route) || !inLife(route) || route.instance.project !== project) return false;

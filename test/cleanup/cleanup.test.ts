@@ -476,3 +476,16 @@ describe("with --disks snapshot, a disk", () => {
     expect(site.cloud.writes()).toEqual([]);
   });
 });
+
+it("a pause of a service project keeps its dead cluster's rules in the host project", async () => {
+  const site = createSite();
+  site.cloud.shareVpc("acme-host", [PROJECT]);
+  const etl = site.addCluster("kops", "etl", { network: "projects/acme-host/global/networks/shared" });
+  const meanwhile = () => setPaused(site.services, true, { project: PROJECT, reason: "stop", by: "test" });
+  for (const path of etl
+    .left()
+    .filter((each) => /forwardingRules|Pools|Checks|Services|addresses/.test(each)))
+    site.cloud.removeResource(path);
+  await site.cleanup(["etl"], { projects: ["acme-host"], meanwhile });
+  expect(site.remaining(etl.managerRules)).toEqual(etl.managerRules);
+});

@@ -97,7 +97,12 @@ describe("a second deletion", () => {
   ])("%s", async (_, isRegistered) => {
     const world = createWorld();
     const rule = `projects/${PROJECT}/global/firewalls/office`;
-    world.cloud.addFirewall(PROJECT, { name: "office", network: "vpc-a", targetTags: ["first"] });
+    world.cloud.addFirewall(PROJECT, {
+      name: "office",
+      network: "vpc-a",
+      targetTags: ["first"],
+      allowed: [{ IPProtocol: "tcp" }],
+    });
     if (isRegistered) await world.create({ ...shop, nodeTags: ["first"], time: at(1) });
     await world.delete({ ...shop, nodeTags: ["first"], time: at(2) });
     await world.delete({ ...key, ...right, time: at(3) });

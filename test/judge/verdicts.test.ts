@@ -297,3 +297,11 @@ describe("a dead cluster's Service", () => {
     expect(verdictsOn([anchor], await scene.judgeTeardown(records))).toBe("delete");
   });
 });
+
+it("an operator keeps a Service whose tag is on a group of size 0, though several clusters have that tag", async () => {
+  const scene = createScene();
+  const service = scene.addService({ tags: [TAG, "one"], clusterId: "a1".repeat(8) });
+  scene.addService({ tags: [TAG, "other"], clusterId: "b2".repeat(8) });
+  scene.cloud.addManagedGroup({ ...scene.place, name: "pool", size: 0 });
+  expect(verdictsOn(service, await scene.judgeAll(UNOWNED))).toBe("wait");
+});

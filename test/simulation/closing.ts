@@ -48,7 +48,7 @@ function checkWarned({ records, fail }: Stage, tenant: Tenant) {
 
 /** Whether nothing in Compute, now or when a sweep looked, tells the resource from older debris or a neighbour's. */
 function cannotBeTold(
-  { isNoted, strays, records, tenants, touchedAt, deaths }: Stage,
+  { isNoted, strays, records, tenants, touchedAt, deaths, history }: Stage,
   tenant: Tenant,
   path: string,
 ) {
@@ -61,13 +61,13 @@ function cannotBeTold(
   // By a slow clock, it was made after the teardown.
   const seemsNewer = (touchedAt.get(path) ?? 0) > (life?.cleanedAt ?? Infinity);
   // Unlabelled VMs that are older than the registration, and outlive the teardown, look like a neighbour's.
-  const outlived = cluster.made.some((vm) => (deaths.get(vm)?.last ?? 0) > (life?.cleanedAt ?? Infinity));
+  const finishedAt = (life?.cleanedAt ?? Infinity) - history.skewMs;
+  const outlived = cluster.made.some((vm) => (deaths.get(vm)?.last ?? 0) > finishedAt);
   const seemsForeign = old && outlived && cluster.manager === "kubeadm";
   // VMs that lost the spec's tags before anyone looked never had them, as far as Compute shows.
   const tags = records.get(key)?.current.vmsSeen ? cluster.tags : tenant.tags;
   return (
     seemsNewer ||
-    (tenant.hasLeft && cluster.made.includes(path)) ||
     (unmarked.includes(path) && !isNoted(host, path) && (old || (isWarned && tenants.length > 1))) ||
     ([cluster.tags, tags].some((each) => neverNamed(tenant, each)) && (!wasFound || seemsForeign))
   );
@@ -109,6 +109,7 @@ function checkClosed(stage: Stage, tenant: Tenant, done: Set<string>) {
 export function checkClosing(stage: Stage) {
   const done = new Set<string>();
   for (const tenant of stage.tenants) {
+    if (tenant.hasLeft) continue;
     if (tenant.life?.ended) checkClosed(stage, tenant, done);
     else checkWarned(stage, tenant);
   }

@@ -1,5 +1,6 @@
 // Invariant 4: what `deleted` and `ready` must mean.
 import type { ClusterRecord } from "../../shared/clusters/record.js";
+import type { Firewall } from "../../shared/ports/compute/api.js";
 import { mayBeLeftOver } from "./coverage.js";
 import {
   checkCleanedUp,
@@ -143,8 +144,9 @@ function liveTagsOn({ model, records }: Stage, network: string) {
 }
 
 /** A teardown does not wait for VMs with tags that its cluster no longer has, and what serves them is theirs. */
-function formerTagsInUse({ model, vmTags, deaths }: Stage, { last, deletedAt = 0 }: Life) {
-  const endings = [last, ...model.correctionsOf(last.key)];
+function formerTagsInUse({ model, vmTags, deaths }: Stage, life: Life) {
+  const { last, deletedAt = 0 } = life;
+  const endings = [...model.kinOf(life).map((kin) => kin.last), ...model.correctionsOf(last.key)];
   return [...vmTags]
     .flatMap(([vm, tags]) => ((deaths.get(vm)?.last ?? Infinity) > deletedAt ? tags : []))
     .filter((tag) => endings.some(({ tags }) => !tags.includes(tag)));
@@ -169,7 +171,18 @@ function checkEndedCluster(stage: Stage, life: Life) {
     fail("convergence", `${key} was deleted, but is ${phase}: ${JSON.stringify({ finalizers, blockers })}`);
   if (phase !== "deleted" || life.old || (life.uid && life.uid !== current?.uid)) return;
   const liveTags = liveTagsOn(stage, network);
-  checkListed(stage, life, [...records.values()], rulesTargeting(stage, life, liveTags), Infinity);
+  const finishedAt = (name: string) => Date.parse(records.get(name)?.current.cleanedAt ?? "");
+  // A rule that is made after the teardown reopens only the last cluster that had its tags.
+  const isAnothers = ({ selfLink, targetTags }: Firewall) =>
+    (stage.touchedAt.get(pathOf(selfLink)) ?? 0) > (life.cleanedAt ?? Infinity) - stage.history.skewMs &&
+    stage.model.lives.some(
+      ({ specs, last }) =>
+        last.key !== key &&
+        finishedAt(last.key) > finishedAt(key) - 2 * stage.history.skewMs &&
+        specs.some((asked) => asked.network === network && overlap(asked.tags, targetTags)),
+    );
+  const rules = rulesTargeting(stage, life, liveTags).filter((rule) => !isAnothers(rule));
+  checkListed(stage, life, [...records.values()], rules, Infinity);
   checkCleanedUp(stage, life);
 }
 

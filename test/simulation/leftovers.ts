@@ -3,7 +3,7 @@ import type { ClusterRecord } from "../../shared/clusters/record.js";
 import type { Firewall } from "../../shared/ports/compute/api.js";
 import type { Life } from "./model.js";
 import { markOf } from "./rules.js";
-import { anchorsOf, isShared } from "./services.js";
+import { anchorsOf, isShared, sharedIdOf } from "./services.js";
 import type { Anchor, Service, Stage } from "./stage.js";
 import { isSameSet, isSubset, overlap, pathOf } from "./words.js";
 
@@ -50,8 +50,16 @@ function belongings(stage: Stage, life: Life, rules: Firewall[], since: number) 
   const isTakenOver = ({ members, rules: own }: Service) =>
     own.every((rule) => isShared(rule.path) || !cloud.resource(rule.path)) &&
     members.some((node) => !isSubset(stage.vmTags.get(node.path) ?? [], node.tags ?? []));
+  const hasCopiedId = (path: string) => {
+    const id = sharedIdOf(path);
+    return (
+      id &&
+      services.some((other) => other.life !== life && other.rules.some((rule) => rule.path.includes(id)))
+    );
+  };
   const partsOf = ({ parts, rules: own, isIngress, disturbed }: Service) =>
     parts.filter((path) => {
+      if (hasCopiedId(path)) return false;
       if (isIngress)
         return inTime(path) && own.some(proves(path)) && !own.some((rule) => rule.path.endsWith("-l7"));
       const anchors = anchorsOf(stage, path).filter((rule) => !disturbed || cloud.resource(rule.path));

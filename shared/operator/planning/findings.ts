@@ -29,16 +29,19 @@ export function ownerOf({ ties, owners, footprint }: Holding): Owner {
 
 /**
  * By path. A service project can have networks of its own, and so be judged twice. The host that has a
- * resource's rules decides, and otherwise the one that is more careful.
+ * resource's rules decides, and otherwise the one that is more careful. Where they agree, it is the host of its
+ * cluster's network, since only that one hears if the cluster is registered meanwhile.
  */
 export function judgeHosts(hosts: Host[], policy: Policy): Map<string, Judged> {
-  const weight = ({ holding, verdict }: Finding): number =>
-    (holding.ties.some(isTagTie) ? 4 : 0) + ["delete", "list", "wait", "keep"].indexOf(verdict);
+  const weight = ({ finding: { holding, verdict }, host }: Judged): number =>
+    (holding.ties.some(isTagTie) ? 8 : 0) +
+    2 * ["delete", "list", "wait", "keep"].indexOf(verdict) +
+    (holding.footprint?.network?.startsWith(`projects/${host.hostProject}/`) ? 1 : 0);
   const judged = new Map<string, Judged>();
   for (const host of hosts) {
     for (const finding of judge(host.prints, host.prints.holdings, policy)) {
-      const other = judged.get(finding.path)?.finding;
-      if (!other || weight(finding) > weight(other)) judged.set(finding.path, { finding, host });
+      const other = judged.get(finding.path);
+      if (!other || weight({ finding, host }) > weight(other)) judged.set(finding.path, { finding, host });
     }
   }
   return judged;

@@ -79,10 +79,15 @@ function changed(record: ClusterRecord, now: number, rulesAsWanted?: boolean): {
 }
 
 function asPredecessor(incarnation: Incarnation, spec: ClusterSpec, now: number): DescribedIncarnation {
-  const cleanedAt = incarnation.cleanedAt ?? (spec.mode === "observe" ? isoTime(now) : undefined);
+  const isSkipped = spec.mode === "observe" && incarnation.cleanedAt === undefined;
   // Teardown finds rules by name, so the source ranges, which can be long, are not kept.
   const firewall = { ...spec.firewall, icmpSourceRanges: [], nodePortSourceRanges: [], rules: undefined };
-  return { ...incarnation, pinned: undefined, spec: { ...spec, expiresAt: undefined, firewall }, cleanedAt };
+  return {
+    ...incarnation,
+    pinned: undefined,
+    spec: { ...spec, expiresAt: undefined, firewall },
+    ...(isSkipped && { cleanedAt: isoTime(now), passedOn: true }),
+  };
 }
 
 /** The predecessors once the current incarnation has made way for another. */

@@ -115,14 +115,19 @@ function ownership(
       return fitting.filter((member) => hasSay(member, (isTagTie(tie) && tie.madeAt) || time));
     };
     // A rule with another cluster's mark is that cluster's, whatever it targets.
-    for (const strength of ties[0]?.by === "mark" ? ["mark"] : STRENGTHS) {
-      const proof = ties.filter((tie) => tie.by === strength && ownersBy(tie).length > 0);
-      if (proof.length > 0) return { owners: [...new Set(proof.flatMap(ownersBy))], proof };
-    }
+    const isMarked = ties[0]?.by === "mark";
+    const [proof = []] = (isMarked ? ["mark"] : STRENGTHS)
+      .map((strength) => ties.filter((tie) => tie.by === strength && ownersBy(tie).length > 0))
+      .filter(({ length }) => length > 0);
+    const proven = { owners: [...new Set(proof.flatMap(ownersBy))], proof };
+    if (isMarked || proven.owners.some(({ state }) => state !== "deleted")) return proven;
+
     const wasItsPlace = (member: Member, tie: TagTie): boolean =>
       [member.spec, ...member.former].some(
         (place) => (place.network ?? member.spec.network) === tie.network,
-      ) || time >= registeredAt(member);
+      ) ||
+      (time >= registeredAt(member) && byTags(tie).length === 0);
+    const mayOwn = (member: Member): boolean => isNear(member) && hasSay(member, time);
     const near = [
       ...ties
         .filter(isTagTie)
@@ -132,11 +137,11 @@ function ownership(
       ...ties
         .flatMap((tie) => ("stem" in tie && !tie.ordinary && byStem.get(tie.stem)) || [])
         .filter(({ incarnation }) => network !== undefined && incarnation.stray?.network === network),
-    ];
+    ].filter(mayOwn);
+    // A finished cluster may have left it to one that had its tags then, and whose teardown must now list it.
+    if (proof.length > 0 && !near.some(({ state }) => state === "deleting")) return proven;
     // A copied cluster ID joins two clusters' footprints, so a thing's own ties come first.
-    const owners = (ties[0]?.by === "mark" ? [] : [near, footprint ? membersBehind(footprint) : []])
-      .map((members) => members.filter((member) => isNear(member) && hasSay(member, time)))
-      .find(({ length }) => length > 0);
+    const owners = near.length > 0 || !footprint ? near : membersBehind(footprint).filter(mayOwn);
     return { owners: [...new Set(owners)], proof: [] };
   };
 }

@@ -19,14 +19,10 @@ export function wasListedBefore(
   fleet: Fleet,
   earlier: (member: Member) => boolean,
 ): boolean {
-  const members = fleet.membersOf(member.key);
-  return members.some((other, index) => {
+  return fleet.membersOf(member.key).some((other) => {
     const cleanedAt = Date.parse(other.cleanedAt ?? "");
-    // One that finished beside a successor left to that one what they both had.
-    const wasAlone = [member, ...members.slice(0, index)].every((newer) => cleanedAt <= registeredAt(newer));
-    // An observed or abandoned one that was only replaced has had no teardown.
-    const hadTeardown = other.spec.mode !== "observe" || other.incarnation.vmsGoneAt !== undefined;
-    return other !== member && hadTeardown && madeAt < cleanedAt && wasAlone && earlier(other);
+    const hadListed = !other.incarnation.passedOn && madeAt < cleanedAt && cleanedAt <= registeredAt(member);
+    return other !== member && hadListed && earlier(other);
   });
 }
 

@@ -96,7 +96,9 @@ export function checkListed(
   // What an earlier cluster of the name listed is only warned of.
   const isWarned = records.some(({ warnings }) => warnings?.some(({ reason }) => reason === "unattributed"));
   const isTold = (path: string) =>
-    listed.includes(path) || (isWarned && (stage.everListed.has(path) || seemsListed(stage, life, path)));
+    listed.includes(path) ||
+    ((isWarned || !hasTagsToItself(stage, life)) && stage.everListed.has(path)) ||
+    (isWarned && seemsListed(stage, life, path));
   for (const path of due.filter((each) => !isTold(each)))
     stage.fail("leftovers", `${life.last.key} is deleted, but ${path} is neither gone nor listed`);
 }

@@ -114,8 +114,12 @@ export async function assessTeardown(
   const hasRoutes = !gaps.some(({ collection }) => collection === routes.name);
   const ofRoutes = hasRoutes ? await routeSteps(survey, prints, member, held) : undefined;
 
-  const isItsAffair = ({ items, owners }: Holding): boolean =>
-    !items.some(({ path }) => taken.has(path)) && !owners.some(({ state }) => state === "alive");
+  const isInherited = ({ owners }: Holding): boolean => owners.some(({ state }) => state === "alive");
+  const isItsAffair = (holding: Holding): boolean =>
+    !holding.items.some(({ path }) => taken.has(path)) && !isInherited(holding);
+  const passedOn = prints
+    .ownedBy(member)
+    .some((holding) => isInherited(holding) && holding.ties[0]?.by !== "mark");
   const owned = held ? [] : prints.ownedBy(member).filter(isItsAffair);
   for (const { path } of owned.flatMap(({ items }) => items)) taken.add(path);
   const ofParts = partSteps(subject, prints, member, owned);
@@ -138,6 +142,7 @@ export async function assessTeardown(
     leftovers: [...(doubt ? [] : report.leftovers), ...(ofRoutes?.leftovers ?? [])],
     learnt: {
       ...(await withoutOthersVms(survey, shared.match(member))),
+      passedOn: passedOn || undefined,
       ...(ofRoutes && { vmsGoneAt: ofRoutes.vmsGoneAt }),
     },
     held,

@@ -14,17 +14,15 @@ import {
 import { withWarning } from "../clusters/warnings.js";
 import type { Footprints } from "../judge/footprints.js";
 import { rulePath } from "../kinds/firewalls.js";
-import { canonicalNetwork } from "../names/links.js";
 import { ComputeError, computeFailure, ListingError } from "../ports/compute/errors.js";
-import { judgeOwnRules, namesakeOf, type OwnRule } from "../rules/own-rules.js";
-import { conflict } from "../rules/wanted-rule.js";
+import { judgeOwnRules } from "../rules/own-rules.js";
 import { isoTime } from "../runtime/clock.js";
 import { sortedSet } from "../runtime/collections.js";
+import { ownRuleStep } from "./own-rule-step.js";
 import { type Case, isOpen, type Step } from "./step.js";
 import { rulesIn, type Survey } from "./survey.js";
 import { assessTeardown, lookForTeardowns, type Teardown } from "./teardown/teardown.js";
-import type { Change, Memory } from "./write/change.js";
-import { ruleChange } from "./write/rule-change.js";
+import type { Memory } from "./write/change.js";
 
 /** How a cluster stands against what is wanted, in every host project that it has. */
 export interface Assessment {
@@ -43,50 +41,6 @@ export interface Assessment {
 }
 
 type Ending = Teardown & { member: Member; index: number };
-
-function ownRuleStep(
-  subject: Case,
-  { name, finalizer, isWanted, edit, obstacle }: OwnRule,
-  endings: Ending[],
-): Step {
-  const { record, hostProject } = subject;
-  const step = { resource: rulePath(hostProject, name), finalizer, building: isWanted, obstacle };
-  if (!edit) return step;
-  const change = ruleChange(subject, edit);
-  if (edit.action === "adopt") {
-    const grounds: Change["grounds"] = (fleet) => {
-      const namesake = namesakeOf(record, fleet);
-      return namesake
-        ? conflict(`may belong to cluster ${namesake}`)
-        : { clusters: [keyOf(record)], why: edit.reason };
-    };
-    return { ...step, change: { ...change, grounds } };
-  }
-  const isUnplaced = record.current.unverified && liveSpec(record)?.hostProject === hostProject;
-  if (edit.action === "delete" && isUnplaced) {
-    const message =
-      "The live cluster of this name may need this rule. Its subnetwork has not been looked up.";
-    return { ...step, obstacle: { reason: "network-unknown", message } };
-  }
-  // A rule stays for as long as the cluster that it serves is occupied, unless a successor has taken over its network.
-  const network = canonicalNetwork(edit.before?.network, hostProject);
-  const served =
-    edit.action === "delete" && liveSpec(record)?.network !== network
-      ? endings.filter(({ member }) => (member.spec.network ?? network) === network)
-      : [];
-  if (served.some(({ held }) => held)) {
-    const message = "An earlier cluster of this name still has VMs behind this rule.";
-    return isWanted ? { ...step, obstacle: { reason: "vm-exists", message } } : step;
-  }
-  const confirm: Change["confirm"] = async (fresh) => {
-    const checks = await Promise.all([
-      change.confirm?.(fresh) ?? {},
-      ...served.map((each) => each.confirmVacant()),
-    ]);
-    return checks.find((check) => check === "outdated" || "reason" in check) ?? {};
-  };
-  return { ...step, change: { ...change, confirm } };
-}
 
 async function teardownsIn(
   subject: Case,

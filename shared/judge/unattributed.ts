@@ -11,6 +11,7 @@ import type { Bundle } from "./bundles.js";
 import { vmAt } from "./census.js";
 import { timesOf } from "./clusters.js";
 import type { Footprint, Footprints, Holding } from "./footprints.js";
+import { projectOf } from "./signs.js";
 
 /** Whether an earlier cluster of its name had it, and so listed it, before this one was registered. */
 export function wasListedBefore(
@@ -49,7 +50,10 @@ export function lifeOf(of: Member): Life {
   return { of, from: registeredAt(of) || 0, to: Date.parse(of.incarnation.cleanedAt ?? "") || Infinity };
 }
 
-function livesIn({ fleet, clusters, unattributed, remembered }: Footprints, project: string): Life[] {
+function livesIn(
+  { fleet, clusters, unattributed, remembered, snapshot }: Footprints,
+  project: string,
+): Life[] {
   const registered = fleet.members.filter((member) => member.project === project).map(lifeOf);
   const isInProject = ({ items: [item] }: Bundle): boolean =>
     item?.ref.project === project && !item.kind.hostOnly;
@@ -67,7 +71,9 @@ function livesIn({ fleet, clusters, unattributed, remembered }: Footprints, proj
       ({ id }) => (remembered(id)?.goneSince ?? remembered(id)?.deadSince ?? Infinity) + CLOCK_MARGIN_MS,
     );
     const to = (ends.length > 0 ? ends : deaths).reduce((latest, end) => Math.max(latest, end), 0);
-    return to > 0 ? { ...life, to } : { ...life, lastSign: times.at(-1) };
+    if (to > 0) return { ...life, to };
+    // Under another host project it may still have routes.
+    return projectOf(of.network ?? "") === snapshot.hostProject ? { ...life, lastSign: times.at(-1) } : life;
   }
   const found = clusters
     .filter(
@@ -77,7 +83,7 @@ function livesIn({ fleet, clusters, unattributed, remembered }: Footprints, proj
   // What bears a cluster's name shows that cluster, even when its rules are in another host project.
   const named = unattributed
     .filter((holding) => isInProject(holding) && holding.ties.some((tie) => "stem" in tie))
-    .map((of) => ({ of, from: of.madeAt, to: Infinity, lastSign: of.madeAt }));
+    .map((of) => ({ of, from: of.madeAt, to: Infinity }));
   return [...registered, ...found, ...named];
 }
 

@@ -1,7 +1,7 @@
 // A deletion can be a mistake, so nothing but dead routes goes while the cluster has, or would make, a VM.
 import { describe, expect, it } from "vitest";
 import { createSite, nameOf, OPTED_IN, ofKind, TAG } from "../load-balancers/site.js";
-import { minutes, PROJECT, shop } from "../support/world.js";
+import { createWorld, minutes, PROJECT, shop } from "../support/world.js";
 
 const RULES = ["firewall-shop-icmp", "firewall-shop-self"];
 const ownRules = (site) => site.ruleNames().filter((name) => name.startsWith("firewall-"));
@@ -133,4 +133,18 @@ it("the audit trail says who asked, what a deletion saves, and which rules were 
     new Set(["ci@example.com"]),
   ]);
   expect(entries.flatMap(({ monthlyUsd }) => monthlyUsd ?? [])).toEqual([18.25]);
+});
+
+it("an observed cluster keeps its rules while it has VMs, though a successor elsewhere needs their names", async () => {
+  const world = createWorld();
+  const networks = () => world.cloud.firewalls(PROJECT).map(({ network }) => network.split("/").pop());
+  await world.create({ ...shop, uid: "a" });
+  const node = world.addNode();
+  await world.create({ ...shop, uid: "a", mode: "observe" });
+  await world.create({ ...shop, uid: "b", network: "vpc-a2" });
+  expect(networks()).toEqual(["vpc-a", "vpc-a"]);
+  expect((await world.cluster()).blockers[0].reason).toBe("vm-exists");
+  world.cloud.killVm(node);
+  await world.sweep();
+  expect(networks()).toEqual(["vpc-a2", "vpc-a2"]);
 });

@@ -68,7 +68,7 @@ function cannotBeTold(
   const tags = records.get(key)?.current.vmsSeen ? cluster.tags : tenant.tags;
   return (
     seemsNewer ||
-    (unmarked.includes(path) && !isNoted(host, path) && (old || (isWarned && tenants.length > 1))) ||
+    (unmarked.includes(path) && !isNoted(host, path, life) && (old || (isWarned && tenants.length > 1))) ||
     ([cluster.tags, tags].some((each) => neverNamed(tenant, each)) && (!wasFound || seemsForeign))
   );
 }

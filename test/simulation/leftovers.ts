@@ -37,7 +37,7 @@ function belongings(stage: Stage, life: Life, rules: Firewall[], since: number) 
   const wasThere = (path: string, time: number) => (touchedAt.get(path) ?? 0) < time && cloud.resource(path);
   const rulePaths = rules.map(({ selfLink }) => pathOf(selfLink)).filter((path) => wasThere(path, since));
   const isRemembered = (path: string) => (anchor: Anchor) =>
-    isNoted(life.last.host, path) &&
+    isNoted(life.last.host, path, life) &&
     anchor.madeAt < (life.cleanedAt ?? Infinity) &&
     anchor.network === network &&
     isSubset(anchor.tags, tags) &&
@@ -129,7 +129,7 @@ export function checkCleanedUp(stage: Stage, life: Life) {
     const isLookalike = (other: Service) => other.life !== life && other.clusterId === service.clusterId;
     if (services.some(isLookalike)) continue;
     const isProven = (path: string) =>
-      anchorsOf(stage, path).some((rule) => isNoted(life.last.host, path) && isSubset(rule.tags, tags));
+      anchorsOf(stage, path).some((rule) => isNoted(life.last.host, path, life) && isSubset(rule.tags, tags));
     const left = parts.find((path) => !isShared(path) && cloud.resource(path) && isProven(path));
     if (left) stage.fail("leftovers", `${key} opted in, but ${left} is left`);
   }

@@ -95,7 +95,7 @@ export function createStage(history: History, counts: Counts, trace: Trace | und
     cloud.addSubnetwork({ project, region: "europe-west1", name, network });
   }
   const violations: Violation[] = [];
-  const noted = new Set<string>();
+  const noted = new Map<string, number>();
   const note =
     trace &&
     ((line: string) => trace(`${((clock.now() - startedAt) / 1000).toFixed(3).padStart(10)} ${line}`));
@@ -133,9 +133,12 @@ export function createStage(history: History, counts: Counts, trace: Trace | und
     vmTags: new Map<string, string[]>(),
     /** The managed groups that exist, by their paths. */
     groups: new Map<string, Group>(),
-    /** The resources whose ties, or whose VM's tags, a host project's ledger has held, as `host id`. */
+    /** When a host project's ledger first held each resource's ties, or its VM's tags, by `host id`. */
     noted,
-    isNoted: (host: string, path: string) => noted.has(`${host} ${cloud.resource(path)?.id}`),
+    /** With `life`, it must have been noted before that cluster's teardown finished. */
+    isNoted: (host: string, path: string, life?: Life) =>
+      (noted.get(`${host} ${cloud.resource(path)?.id}`) ?? Infinity) <
+      (life?.cleanedAt ?? Infinity) + history.skewMs,
     /** Where each cluster's VMs were found astray of its spec. */
     strays: [] as { key: string; network: string; tags: string[] }[],
     /** Whatever has been a leftover of any cluster, or in conflict with one, by its path. */

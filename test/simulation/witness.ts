@@ -45,7 +45,11 @@ export function createWitness(stage: Stage, coverage: Coverage, job: Job) {
   function noteLedger({ hostProject, notes }: Shard) {
     const entries = Object.entries<{ ties?: { by: string }[]; vmTags?: string[] }>(JSON.parse(notes));
     for (const [id, { ties, vmTags }] of entries)
-      if (vmTags?.length || ties?.some(({ by }) => by !== "link")) stage.noted.add(`${hostProject} ${id}`);
+      if (
+        (vmTags?.length || ties?.some(({ by }) => by !== "link")) &&
+        !stage.noted.has(`${hostProject} ${id}`)
+      )
+        stage.noted.set(`${hostProject} ${id}`, clock.now());
   }
 
   function sendsRouteDeletion(route: Route): Accepted {

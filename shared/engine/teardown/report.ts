@@ -106,7 +106,14 @@ export function reportOn(
     limit: () => "unattributed",
     heeds: () => false,
   }).filter(({ verdict }) => verdict === "list");
-  const isBlamed = ({ holding }: Finding): boolean => suspects.wasAlone(holding.madeAt);
+  // What may be a neighbour's takes along whatever it uses, whose command would otherwise fail.
+  const inDoubt = new Set(
+    unused.flatMap(({ holding }) => (suspects.wasAlone(holding.madeAt) ? [] : holding)),
+  );
+  for (const { items } of inDoubt)
+    for (const used of items.flatMap(({ kind, resource }) => pathsOf(kind.uses(resource)).map(prints.at)))
+      if (used) inDoubt.add(used);
+  const isBlamed = ({ holding }: Finding): boolean => !inDoubt.has(holding);
   const [ours, blamed] = [own.filter((finding) => !isOld(finding)), unused.filter(isBlamed)];
   const blamedRoutes = suspects.routes.filter(({ madeAt }) => suspects.wasAlone(madeAt));
   const doubtful = [...own.filter(isOld), ...unused.filter((finding) => !isBlamed(finding))];

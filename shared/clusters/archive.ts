@@ -44,8 +44,7 @@ export function archiveKeys(record: ClusterRecord): string[] {
   const claims = incarnationsOf(record).flatMap(({ spec, former = [] }) =>
     [spec, ...former].flatMap(({ network = "", nodeTags, podCidrs, routePrefixes }) => [
       ...nodeTags.map((tag) => tagKey(network, tag)),
-      // An observed cluster claims no route, and must not crowd out one that does.
-      ...(spec.mode === "observe" ? [] : podCidrs).flatMap((range) =>
+      ...podCidrs.flatMap((range) =>
         routePrefixes.flatMap((prefix) => rangeKeys(network, prefix, parseRange(range)).slice(0, 1)),
       ),
     ]),

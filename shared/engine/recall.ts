@@ -34,7 +34,8 @@ export function sharersIn({ holdings }: Footprints): Recall[] {
 export function claimantsOf(routes: NodeRoute[], ledger: Ledger, fleet: Fleet): Recall[] {
   return routes.flatMap((route) => {
     const { vmTags } = ledger.get(route.id) ?? {};
-    return fleet.claimOf(route, vmTags).claimed ? [] : routeKeys(route, vmTags).map((key) => ({ key }));
+    const isFound = ({ claimOf }: Fleet): boolean => claimOf(route, vmTags).claimed;
+    return isFound(fleet) ? [] : routeKeys(route, vmTags).map((key) => ({ key, isFound }));
   });
 }
 

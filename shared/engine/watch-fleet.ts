@@ -13,11 +13,15 @@ import { type ClusterListing, listClusters, listingOf, type StoredCluster } from
 const LOOK_BACK_MS = 60_000;
 /** How many archived records are read at a time. A host project with fewer needs nothing recalled. */
 const NEWEST = 10;
+/** Bounds the search for a claimant that may not exist. */
+const MAX_SEARCHED = 100;
 
 /** Asks for archived clusters: the newest that are filed under the key, and all that finished after `since`. */
 export interface Recall {
   key: string;
   since?: number;
+  /** The newest may not be the ones that are sought. Until this holds, older ones are read too. */
+  isFound?(fleet: Fleet): boolean;
 }
 
 /** The clusters on one host project's networks: the open ones, the last few to finish, and those recalled. */
@@ -69,14 +73,18 @@ export async function watchFleet(
     return clusters;
   }
 
-  async function readArchived(key: string, since: number): Promise<number> {
+  async function readArchived(key: string, since: number, sought: Recall[] = []): Promise<number> {
     const documents: Document[] = [];
+    let count = 0;
     for await (const document of scan(store, QUERIES.archivedUnder(key), NEWEST)) {
       const { finishedAt = "" }: { finishedAt?: string } = document.data;
-      if (documents.push(document) % NEWEST === 0 && Date.parse(finishedAt) < since) break;
+      documents.push(document);
+      if (++count % NEWEST !== 0 || !(Date.parse(finishedAt) < since)) continue;
+      noteAll(listingOf(documents.splice(0)));
+      if (count >= MAX_SEARCHED || sought.every(({ isFound }) => isFound?.(known()) ?? true)) break;
     }
     noteAll(listingOf(documents));
-    return documents.length;
+    return count;
   }
 
   const reread = (): Promise<StoredCluster[]> =>
@@ -109,7 +117,7 @@ export async function watchFleet(
         );
         const earlier = recalls.get(key);
         if (!earlier || since < earlier.since)
-          recalls.set(key, { since, done: limit(readArchived, key, since) });
+          recalls.set(key, { since, done: limit(readArchived, key, since, same) });
         return recalls.get(key)?.done;
       });
       await Promise.all(reads);

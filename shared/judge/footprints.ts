@@ -136,7 +136,10 @@ function ownership(
         ),
       ...ties
         .flatMap((tie) => ("stem" in tie && !tie.ordinary && byStem.get(tie.stem)) || [])
-        .filter(({ incarnation }) => network !== undefined && incarnation.stray?.network === network),
+        .filter(
+          ({ spec, former }) =>
+            network !== spec.network && former.some((place) => network && place.network === network),
+        ),
     ].filter(mayOwn);
     // A finished cluster may have left it to one that had its tags then, and whose teardown must now list it.
     if (proof.length > 0 && !near.some(({ state }) => state === "deleting")) return proven;

@@ -216,3 +216,15 @@ it("keeps no more operations in flight than it is allowed", async () => {
   await world.delete();
   expect(world.cloud.peakOperationsInFlight).toBe(7);
 });
+
+it("finds a route's archived claimant behind newer clusters that have its prefix and other ranges", async () => {
+  const world = createWorld();
+  for (let run = 0; run < 25; run++) {
+    const cluster = { ...shop, name: `run-${run}`, routePrefixes: ["ci"], podCidrs: [`10.${run}.0.0/16`] };
+    await world.create(cluster);
+    await world.delete(cluster);
+  }
+  world.addDeadRoute({ routePrefix: "ci", destRange: "10.0.1.0/24" });
+  for (const after of [0, minutes(15)]) await world.sweep({ after });
+  expect(world.routeNames()).toEqual([]);
+});

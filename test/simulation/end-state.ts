@@ -19,11 +19,11 @@ import { isSubset, overlap, pathOf } from "./words.js";
 
 const wasObserved = ({ specs }: Life) => specs.some(({ mode }) => mode === "observe");
 
-/** Without a uid, the next cluster's creation can pass for an update, and its mode then holds for both. */
+/** Without a uid, a creation can pass for an update, or an update for a new cluster. So any mode may be the last. */
 function mayEndObserved({ model }: Stage, life: Life) {
   return model
     .kinOf(life)
-    .some((kin) => kin.last.mode === "observe" || kin.abandoned || (kin !== life && wasObserved(kin)));
+    .some((kin) => kin.last.mode === "observe" || kin.abandoned || (!life.uid && wasObserved(kin)));
 }
 
 /** A teardown must wait for a VM that has a tag which no other cluster has ever used, or that went before the deletion. */

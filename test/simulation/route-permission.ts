@@ -29,7 +29,9 @@ export function routeObjection(stage: Stage, knowledge: Knowledge, route: Route)
   if (!knowledge.isOperator && history.unownedRoutes === "report" && claimants.length === 0)
     return "which no cluster has claimed";
 
-  const deadMs = clock.now() - (deaths.get(pathOf(route.nextHopInstance))?.first ?? 0);
+  // With no sweep's note, `apply` takes the plan's word that the route was dead when it was made.
+  const plannedAt = knowledge.job === "apply" ? knowledge.startedAt : Infinity;
+  const deadMs = clock.now() - Math.min(plannedAt, deaths.get(pathOf(route.nextHopInstance))?.first ?? 0);
   if (deadMs >= history.graceSeconds * 1000 - 2 * history.skewMs) return undefined;
   if (alive.length > 0 || !claimants.some(({ specsAtEnd }) => specsAtEnd > 0))
     return "within its grace period";

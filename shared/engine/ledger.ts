@@ -3,6 +3,7 @@
 import * as z from "zod";
 import type { Entry, Remembered } from "../judge/ties.js";
 import type { Services } from "../ports/services.js";
+import { firestoreCollection } from "../ports/store/document-store.js";
 import { QUERIES, scan } from "../ports/store/queries.js";
 import { modify, slotOf, type Versioned } from "../ports/store/slot.js";
 import { CLOCK_MARGIN_MS, HOUR_MS } from "../runtime/clock.js";
@@ -107,7 +108,7 @@ export async function loadLedger(
   const entries = new Map<string, Entry>();
   const about = (id: string): Record<string, string> => ({
     hostProject,
-    document: `clusterwake_routeNotes/${id}`,
+    document: `${firestoreCollection("routeNotes")}/${id}`,
   });
   /** By resource ID. Null forgets the entry. */
   let unsaved = new Map<string, Entry | null>();

@@ -2,6 +2,7 @@ import { type Obstacle, obstacleOf } from "../clusters/blockers.js";
 import type { Member } from "../clusters/fleet.js";
 import { type ClusterSpec, keyOf, liveSpec } from "../clusters/record.js";
 import { takeCensus, vmsWith } from "../judge/census.js";
+import { ownTags } from "../judge/policies.js";
 import { rulePath } from "../kinds/firewalls.js";
 import { canonicalNetwork } from "../names/links.js";
 import { instances } from "../ports/compute/api.js";
@@ -20,7 +21,7 @@ const STILL_SERVES: Obstacle = {
 /** For an observed or abandoned cluster that was replaced, and whose successor needs the name of its rule. */
 async function confirmNoVms(
   { record: { project }, hostProject, survey }: Case,
-  { network, nodeTags }: ClusterSpec,
+  spec: ClusterSpec,
 ): Promise<Confirmation> {
   const { compute, clock } = survey;
   const [census, fleet] = await Promise.all([
@@ -28,12 +29,9 @@ async function confirmNoVms(
     survey.fleet(hostProject),
   ]);
   const gap = census.gaps.find((each) => each.project === project && each.collection === instances.name);
-  const tags = nodeTags.filter((tag) => !fleet.useOf(network, tag).alive);
-  return gap
-    ? obstacleOf(gap.error)
-    : vmsWith(census, { project, network, tags }).length > 0
-      ? STILL_SERVES
-      : {};
+  if (gap) return obstacleOf(gap.error);
+  const vms = vmsWith(census, { project, network: spec.network, tags: ownTags({ spec }, fleet) });
+  return vms.length > 0 ? STILL_SERVES : {};
 }
 
 export function ownRuleStep(

@@ -87,7 +87,7 @@ export function matcher(prints: Footprints): (member: Member) => Match {
     const isSuccessors = (madeAt: number): boolean => madeAt >= Date.parse(cleanedAt);
     const isFree = (network: string | undefined, tag: string): boolean =>
       fleet.useOf(network, tag).members.every((user) => user === member || user.state === "deleted");
-    const [elsewhere] = [spec, ...member.former].flatMap(({ nodeTags }) =>
+    const [elsewhere] = (hasMatched ? [] : [spec, ...member.former]).flatMap(({ nodeTags }) =>
       vmsWith(snapshot.census, { project, tags: nodeTags })
         .flatMap(({ networks, madeAt }) => (isSuccessors(madeAt) ? [] : networks))
         .flatMap((network) =>
@@ -96,7 +96,7 @@ export function matcher(prints: Footprints): (member: Member) => Match {
             : [],
         ),
     );
-    if (elsewhere && !hasMatched) return elsewhere;
+    if (elsewhere) return elsewhere;
     const isNobodyElses = ({ registered, manager }: Footprint): boolean =>
       manager !== "gke" && registered.every((other) => other === member || other.state === "deleted");
     const otherTags = memoize((cluster: Footprint): string[] => {

@@ -43,7 +43,7 @@ function isServiceRule({ sort, items }: Holding): boolean {
 }
 
 /** A tag that a live cluster shares proves nothing, so nothing waits for the VMs that carry it. */
-export function ownTags({ spec }: Member, fleet: Fleet): string[] {
+export function ownTags({ spec }: Pick<Member, "spec">, fleet: Fleet): string[] {
   return spec.nodeTags.filter((tag) => !fleet.useOf(spec.network, tag).alive);
 }
 

@@ -106,15 +106,19 @@ it("a Service with no rule is listed when only a shared group ties it to one tha
   expect(await listed(world, "web")).toEqual(web.left().sort());
 });
 
-/** The neighbour dies leaving a volume, and then web is torn down. */
-async function expectWebOnlyWarnedOfVolume(world, neighbour) {
-  neighbour.addVolume();
-  neighbour.die();
+async function expectWebOnlyWarned(world) {
   await tearDown(world, "web");
   expect(await world.cluster("web")).toMatchObject({
     leftovers: [],
     warnings: [{ reason: "unattributed" }],
   });
+}
+
+/** The neighbour dies leaving a volume, and then web is torn down. */
+async function expectWebOnlyWarnedOfVolume(world, neighbour) {
+  neighbour.addVolume();
+  neighbour.die();
+  await expectWebOnlyWarned(world);
 }
 
 it.each(["cluster-api", "kubeadm"])(
@@ -283,11 +287,7 @@ describe("a volume is only warned of when it may be that of a neighbour", () => 
     const shoot = build(world, "gardener", "shoot--dev--a", { network: SHARED });
     world.cloud.addDisk({ project: PROJECT, name: "data" });
     shoot.die();
-    await tearDown(world, "web");
-    expect(await world.cluster("web")).toMatchObject({
-      leftovers: [],
-      warnings: [{ reason: "unattributed" }],
-    });
+    await expectWebOnlyWarned(world);
   });
 
   it("whose record, under another host project, cannot be read", async () => {
@@ -295,11 +295,7 @@ describe("a volume is only warned of when it may be that of a neighbour", () => 
     await world.create(web);
     await world.store.put("clusters", `${PROJECT}_blog`, { formatVersion: 99, hostProjects: ["acme-host"] });
     world.cloud.addDisk({ project: PROJECT, name: "data" });
-    await tearDown(world, "web");
-    expect(await world.cluster("web")).toMatchObject({
-      leftovers: [],
-      warnings: [{ reason: "unattributed" }],
-    });
+    await expectWebOnlyWarned(world);
   });
 });
 

@@ -3,7 +3,7 @@ import { once } from "node:events";
 import { chmodSync, rmSync } from "node:fs";
 import { createRequire } from "node:module";
 import { dirname, join } from "node:path";
-import { bundleComputeClients, bundleFunctions } from "./bundle/bundles.js";
+import { bundleFunctions } from "./bundle/functions.js";
 
 async function buildPackage(): Promise<void> {
   const compiler = join(
@@ -14,7 +14,6 @@ async function buildPackage(): Promise<void> {
   const flags = ["-p", "tsconfig.build.json", "--noCheck"];
   const [status] = await once(spawn(process.execPath, [compiler, ...flags], { stdio: "inherit" }), "exit");
   if (status !== 0) throw new Error("The compiler failed");
-  await bundleComputeClients("dist/package");
   chmodSync("dist/package/cli/main.js", 0o755);
 }
 

@@ -1,47 +1,54 @@
-import type { CallOptions, ClientOptions } from "google-gax";
+// Compute's REST API. Google's client would hide the gaps in an aggregated page, drop a patch's empty lists and set no
+// time limit, so it is used only in a test, to check these paths.
+import { Agent } from "node:http";
 import { type ComputeApi, PROJECT_FIELDS } from "../ports/compute/api.js";
-import { ComputeError, errorFromClient, failedWith } from "../ports/compute/errors.js";
+import { asComputeError, ComputeError, errorFromResponse } from "../ports/compute/errors.js";
 import { pageFields } from "../ports/compute/pages.js";
-import { type Ref, scopeTypeOf, serviceOf } from "../ports/compute/refs.js";
+import type { Ref } from "../ports/compute/refs.js";
 import { lazy } from "../runtime/lazy.js";
-import { memoize } from "../runtime/memo.js";
 import type { Settings } from "../runtime/settings.js";
-import { clientClass, nameField, WITHOUT_CLIENT } from "./compute-services.js";
 import type { Credentials } from "./credentials.js";
 import { emulatorAddress, whyOffLimits } from "./emulators.js";
-import type { Extras } from "./rest.js";
 
-/** The public methods hide parts of an aggregated page that say it is incomplete, so the inner ones are called. */
-interface Client {
-  initialize(): Promise<unknown>;
-  innerApiCalls: Record<string, (request: object, options: CallOptions) => Promise<unknown>>;
-}
-
-type Fields = { project: string } & Record<string, unknown>;
+/** Compute holds a wait for up to two minutes. */
+const WAIT_TIMEOUT_MS = 150_000;
+const METHODS = { insert: "POST", patch: "PATCH", delete: "DELETE" } as const;
 
 const SIMULATOR_CREDENTIALS: Credentials = {
   headersFor: async () => ({ authorization: "Bearer simulator" }),
   forget: () => {},
 };
 
-function placeFields({ project, scope }: Pick<Ref, "project" | "scope">): Fields {
-  const [, location] = scope.split("/");
-  return location === undefined ? { project } : { project, [scopeTypeOf(scope)]: location };
+/** A project, and the segments of a path below it. */
+type Path = [project: string, ...segments: string[]];
+
+interface Request {
+  method?: "POST" | "PATCH" | "DELETE";
+  query?: Record<string, string | undefined>;
+  data?: object;
+  timeout?: number;
 }
 
-function refFields(ref: Ref): Fields {
-  return { ...placeFields(ref), [nameField(ref.collection)]: ref.name };
+function pathTo({ project, scope }: Pick<Ref, "project" | "scope">, ...rest: string[]): Path {
+  return [project, ...scope.split("/"), ...rest];
 }
 
-function serviceAt({ collection, scope }: Ref): string {
-  return serviceOf(collection, scopeTypeOf(scope));
+function resourcePath(ref: Ref, ...rest: string[]): Path {
+  return pathTo(ref, ref.collection.name, ref.name, ...rest);
 }
 
-/** The path and query of a legacy health check's request, from the fields that a client would be given. */
-function plainPath({ project, httpHealthCheck, ...query }: Fields): string {
-  const name = httpHealthCheck === undefined ? "" : `/${encodeURIComponent(String(httpHealthCheck))}`;
+function urlOf(origin: string, path: Path, query: Request["query"] = {}): string {
+  // Such a name would address some other resource, such as its parent.
+  if (path.some((segment) => /^\.{0,2}$|\//.test(segment)))
+    throw new ComputeError("invalid", "A name is empty, only dots, or has a slash");
   const given = Object.entries(query).filter((entry): entry is [string, string] => entry[1] !== undefined);
-  return `/compute/v1/projects/${project}/global/${WITHOUT_CLIENT}${name}?${new URLSearchParams(given)}`;
+  return `${origin}/compute/v1/projects/${path.map(encodeURIComponent).join("/")}?${new URLSearchParams(given)}`;
+}
+
+function parseReply<Reply>(text: string): Reply {
+  const reply: unknown = JSON.parse(text);
+  if (reply && typeof reply === "object" && !Array.isArray(reply)) return reply as Reply;
+  throw new Error("The reply is not a JSON object");
 }
 
 export function googleCompute(settings: Settings): ComputeApi {
@@ -49,75 +56,58 @@ export function googleCompute(settings: Settings): ComputeApi {
     const refusal = whyOffLimits(settings, "compute");
     if (refusal) throw new ComputeError("bad-credentials", refusal);
     const simulator = emulatorAddress(settings, "compute");
-    const { newTransporter, restSender } = await import("./rest.js");
-    const { loadClientModule } = await import("./compute-clients.js");
-    const transporter = newTransporter();
-    const sender = restSender(transporter);
-    const options = { ...sender.clientOptions, ...(simulator && { ...simulator, protocol: "http" }) };
-    return {
-      sender,
-      origin: simulator
-        ? `http://${simulator.apiEndpoint}:${simulator.port}`
-        : "https://compute.googleapis.com",
-      clientOf: memoize(async (service: string): Promise<Client> => {
-        const loaded = (await loadClientModule(service))[clientClass(service)];
-        const client = new (loaded as new (options: ClientOptions) => Client)({ ...options });
-        await client.initialize();
-        return client;
-      }),
-      credentials: simulator
-        ? SIMULATOR_CREDENTIALS
-        : (await import("./credentials.js")).projectCredentials(settings, transporter),
-    };
+    const transporter = (await import("./rest.js")).newTransporter();
+    if (!simulator) {
+      const credentials = (await import("./credentials.js")).projectCredentials(settings, transporter);
+      return { transporter, credentials, origin: "https://compute.googleapis.com" };
+    }
+    const origin = `http://${simulator.apiEndpoint}:${simulator.port}`;
+    // An agent of its own keeps a simulator's traffic away from HTTPS_PROXY.
+    return { transporter, credentials: SIMULATOR_CREDENTIALS, origin, agent: new Agent({ keepAlive: true }) };
   });
 
-  async function call<Reply>(
-    service: string,
-    method: string,
-    fields: Fields,
-    extras: Extras = {},
-  ): Promise<Reply> {
-    const { clientOf, credentials, origin, sender } = await connection.get();
+  async function call<Reply>(path: Path, { query, ...request }: Request = {}): Promise<Reply> {
+    const { transporter, credentials, origin, agent } = await connection.get();
+    const [project] = path;
     try {
-      const headers = await credentials.headersFor(fields.project);
-      if (service === WITHOUT_CLIENT)
-        return (await sender.plain(
-          headers,
-          method === "delete" ? "DELETE" : "GET",
-          origin + plainPath({ ...fields, fields: extras.fields }),
-        )) as Reply;
-      const send = (await clientOf(service)).innerApiCalls[method];
-      return (await sender.json(headers, async (options) => send?.(fields, options), extras)) as Reply;
-    } catch (thrown) {
-      const error = errorFromClient(thrown);
-      if (failedWith(error, "unauthenticated")) credentials.forget(fields.project);
-      throw error;
+      const { ok, status, data } = await transporter.request<string>({
+        url: urlOf(origin, path, query),
+        headers: await credentials.headersFor(project),
+        agent,
+        responseType: "text",
+        validateStatus: () => true,
+        ...request,
+      });
+      if (status === 401) credentials.forget(project);
+      if (!ok) throw errorFromResponse(status, data);
+      return parseReply(data);
+    } catch (error) {
+      throw asComputeError(error);
     }
   }
 
   return {
     list(listing, pageToken) {
-      const { collection, project, scope } = listing;
-      const mask = { fields: pageFields(listing) };
-      if (scope === "global")
-        return call(serviceOf(collection, "global"), "list", { project, pageToken }, mask);
-      const request = { project, pageToken, returnPartialSuccess: true };
-      return call(serviceOf(collection, collection.scopes[0]), "aggregatedList", request, mask);
+      const returnPartialSuccess = listing.scope === "aggregated" ? "true" : undefined;
+      const query = { pageToken, returnPartialSuccess, fields: pageFields(listing) };
+      return call(pathTo(listing, listing.collection.name), { query });
     },
-    get: (ref) => call(serviceAt(ref), "get", refFields(ref), { fields: ref.collection.fields }),
-    listMembers(group, pageToken) {
-      const service = serviceAt(group);
-      const request = { ...refFields(group), pageToken, [`${service}ListInstancesRequestResource`]: {} };
-      return call(service, "listInstances", request, { body: { instanceState: "ALL" } });
-    },
-    write({ verb, ref, body }, requestId) {
-      const target = verb === "insert" ? placeFields(ref) : refFields(ref);
-      const resource = body && { [`${nameField(ref.collection)}Resource`]: {} };
-      return call(serviceAt(ref), verb, { ...target, ...resource, requestId }, { body });
-    },
-    waitOperation: (resource, operation) =>
-      call(`${scopeTypeOf(resource.scope)}Operations`, "wait", { ...placeFields(resource), operation }),
-    getProject: (project) => call("projects", "get", { project }, { fields: PROJECT_FIELDS }),
-    listServiceProjects: (project, pageToken) => call("projects", "getXpnResources", { project, pageToken }),
+    get: (ref) => call(resourcePath(ref), { query: { fields: ref.collection.fields } }),
+    listMembers: (group, pageToken) =>
+      call(resourcePath(group, "listInstances"), {
+        method: "POST",
+        query: { pageToken },
+        data: { instanceState: "ALL" },
+      }),
+    write: ({ verb, ref, body }, requestId) =>
+      call(verb === "insert" ? pathTo(ref, ref.collection.name) : resourcePath(ref), {
+        method: METHODS[verb],
+        query: { requestId },
+        data: body,
+      }),
+    waitOperation: (resource, name) =>
+      call(pathTo(resource, "operations", name, "wait"), { method: "POST", timeout: WAIT_TIMEOUT_MS }),
+    getProject: (project) => call([project], { query: { fields: PROJECT_FIELDS } }),
+    listServiceProjects: (project, pageToken) => call([project, "getXpnResources"], { query: { pageToken } }),
   };
 }

@@ -7,7 +7,7 @@ import { ComputeError } from "../ports/compute/errors.js";
 import { type Clock, systemClock, withDeadline } from "../runtime/clock.js";
 import { lazy } from "../runtime/lazy.js";
 import type { CredentialSource, Settings } from "../runtime/settings.js";
-import { type RequestHeaders, restSender, type Transporter } from "./rest.js";
+import type { RequestHeaders, Transporter } from "./rest.js";
 
 const scopes = ["https://www.googleapis.com/auth/cloud-platform"];
 const KEY_REREAD_MS = 5 * 60_000;
@@ -49,16 +49,6 @@ function clientForKey(text: string, transporter: Transporter): AuthClient {
   return new JWT({ email, key: String(key), scopes, transporter });
 }
 
-/** Google's explanation, where the error's message is the response's whole body. */
-function explanation(error: unknown): string {
-  const text = messageOf(error);
-  try {
-    return (JSON.parse(text) as { error: { message?: string } }).error.message ?? text;
-  } catch {
-    return text;
-  }
-}
-
 /** What is not an HTTP failure is about the credentials themselves: none found, or a bad key. */
 function isTransient(error: unknown): boolean {
   if (!(error instanceof gaxios.GaxiosError)) return false;
@@ -75,20 +65,15 @@ export function projectCredentials(
     (): Promise<AuthClient> =>
       new GoogleAuth({ scopes, projectId: settings.project, clientOptions: { transporter } }).getClient(),
   );
-  const sender = restSender(transporter);
-  const secretManager = lazy(async () => {
-    const loaded = await import("@google-cloud/secret-manager/build/src/v1/secret_manager_service_client.js");
-    return new loaded.SecretManagerServiceClient(sender.clientOptions);
-  });
   const identities = new Map<string, Identity>();
   const pending = new Map<string, Promise<RequestHeaders>>();
 
   async function readSecret(name: string): Promise<string> {
-    const secrets = await secretManager.get();
-    const [version] = await sender.decoded(await headersOf(await own.get()), (options) =>
-      secrets.accessSecretVersion({ name }, options),
-    );
-    return decodeText(Buffer.from(version.payload?.data ?? ""));
+    const { data } = await transporter.request<{ payload?: { data?: string } }>({
+      url: `https://secretmanager.googleapis.com/v1/${name}:access`,
+      headers: await headersOf(await own.get()),
+    });
+    return decodeText(Buffer.from(data.payload?.data ?? "", "base64"));
   }
 
   async function keyIdentity(name: string, known: Identity | undefined): Promise<Identity> {
@@ -119,7 +104,7 @@ export function projectCredentials(
     } catch (error) {
       const source = describeIdentity(settings.credentials.get(project));
       // Only the error's text is kept: its other fields hold a token or a signed assertion.
-      const message = `Credentials for ${project} (${source}): ${explanation(error)}`;
+      const message = `Credentials for ${project} (${source}): ${messageOf(error)}`;
       if (isTransient(error)) throw new ComputeError("unavailable", message);
       identities.delete(project);
       // The key we remembered may have been revoked by a rotation, with its successor already stored.

@@ -10,7 +10,6 @@ import { readSettings } from "../../shared/runtime/settings.js";
 import { callsOf } from "../support/compute-calls.js";
 import { type Answer, googleError, serve, standInForGoogle } from "./stand-in.js";
 
-// One set of clients for the file: from source, each takes a second to read the whole API's description.
 let answer: Parameters<typeof serve>[0];
 const { host, requests } = await serve((request, response) => answer(request, response), afterAll);
 const api = googleCompute(readSettings({ GOOGLE_CLOUD_PROJECT: "p", COMPUTE_EMULATOR_HOST: host }));
@@ -91,7 +90,10 @@ describe("the Compute adapter", () => {
       `${method} ${path.replace("/compute/v1/projects/p", "")} ${String(new URLSearchParams(query)).replace(/%(2[89CF])/g, decodeURIComponent)}`.trim(),
     );
     expect(sent).toEqual([line.trim()]);
-    if (body) expect(JSON.parse(requests[0]?.body ?? "")).toEqual(body);
+    const [{ method, headers, body: text }] = requests;
+    if (body) expect([headers["content-type"], JSON.parse(text)]).toEqual(["application/json", body]);
+    // Google's front end answers 411 to a POST that states no length.
+    if (method === "POST") expect(headers["content-length"]).toBe(String(text.length));
   });
 
   it("returns resources as Compute spelt them, with every digit of an id", async () => {
@@ -107,7 +109,7 @@ describe("the Compute adapter", () => {
     expect(await compute.getFirewall("p", "a")).toStrictEqual(rule);
   });
 
-  it("returns the operation itself, not the client's wrapper", async () => {
+  it("returns a failed operation as it is", async () => {
     const operation = {
       id: "81",
       name: "operation-1",
@@ -124,7 +126,6 @@ describe("the Compute adapter", () => {
     const pages = await Promise.all(tokens.map((token) => compute.listRoutes("p", token)));
     expect(pages).toEqual(tokens.map((name) => ({ items: [{ name }], nextPageToken: "more" })));
     expect(requests).toHaveLength(20);
-    expect(JSON.stringify(requests)).not.toContain("ticket");
   });
 
   it.each(["", "<html>", '{"items": [', "null", "[]"])(

@@ -1,13 +1,13 @@
-// The built adapter, with its pruned clients, against the simulator over HTTP.
+// The adapter against the simulator over HTTP.
 import { afterAll, expect, it } from "vitest";
-import { googleCompute } from "../../dist/package/shared/adapters/compute.js";
-import { createCaller } from "../../dist/package/shared/ports/compute/caller.js";
 import { serveCompute } from "../../local/compute/server.js";
 import { ComputeSimulator } from "../../local/compute/simulator.js";
+import { googleCompute } from "../../shared/adapters/compute.js";
 import { disks } from "../../shared/kinds/disks.js";
 import { instanceGroups, networkEndpointGroups } from "../../shared/kinds/groups.js";
 import { KINDS } from "../../shared/kinds/kinds.js";
 import { snapshots } from "../../shared/ports/compute/api.js";
+import { createCaller } from "../../shared/ports/compute/caller.js";
 import { systemClock } from "../../shared/runtime/clock.js";
 import { readSettings } from "../../shared/runtime/settings.js";
 

@@ -1,5 +1,5 @@
 import { expect, it } from "vitest";
-import { errorFromClient, errorFromOperation, errorFromResponse } from "../../shared/ports/compute/errors.js";
+import { asComputeError, errorFromOperation, errorFromResponse } from "../../shared/ports/compute/errors.js";
 
 const body = (reason: string, message = "no") => JSON.stringify({ error: { message, errors: [{ reason }] } });
 const missing = (path: string) => body("notFound", `The resource '${path}' was not found`);
@@ -38,13 +38,12 @@ it.each([
 });
 
 it("keeps nothing of a client's error that could hold a token", () => {
-  const thrown = Object.assign(new Error(body("forbidden")), {
-    status: 403,
+  const thrown = Object.assign(new Error("socket hang up"), {
     config: { headers: { authorization: "Bearer hunter2" } },
   });
-  const error = errorFromClient(thrown);
+  const error = asComputeError(thrown);
   expect([error.reason, error.cause, JSON.stringify(error).includes("hunter2")]).toEqual([
-    "permission-denied",
+    "unavailable",
     undefined,
     false,
   ]);

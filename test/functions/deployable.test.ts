@@ -35,7 +35,7 @@ describe("the deployed folder", () => {
       "package.json",
     ]);
     for (const name of [
-      "@google-cloud/compute",
+      "google-auth-library",
       "@google-cloud/firestore",
       "@grpc/grpc-js",
       "ipaddr.js",
@@ -62,11 +62,6 @@ describe("the deployed folder", () => {
     expect(manifest).toMatchObject({ main: "index.js", scripts: { "gcp-build": "" } });
     expect(manifest.dependencies).toEqual({ [FRAMEWORK]: packages[`node_modules/${FRAMEWORK}`].version });
     expect(deployed("package-lock.json")).not.toContain('"resolved"');
-  });
-
-  it("describes only the Compute services that it calls", () => {
-    expect(deployed("index.js")).toContain("ListRoutesRequest");
-    expect(deployed("index.js")).not.toContain("ListMachineTypesRequest");
   });
 
   it.each([

@@ -27,7 +27,7 @@ beforeEach(async () => {
 
 afterEach(() => server.close());
 
-describe("the simulator, to Google's Node client", () => {
+describe("the simulator, to the Compute adapter", () => {
   const client = () =>
     callsOf(
       googleCompute(readSettings({ GOOGLE_CLOUD_PROJECT: project, COMPUTE_EMULATOR_HOST: server.host })),

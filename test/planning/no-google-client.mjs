@@ -5,7 +5,7 @@ import { isMainThread } from "node:worker_threads";
 if (isMainThread) register(import.meta.url);
 
 export function resolve(specifier, context, next) {
-  if (/^@google-cloud\/|^@grpc\/|^google-(gax|auth-library)|compute-clients/.test(specifier))
+  if (/^@google-cloud\/|^@grpc\/|^google-(gax|auth-library)/.test(specifier))
     throw new Error(`a Google client was loaded: ${specifier}`);
   return next(specifier, context);
 }

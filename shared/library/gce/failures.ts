@@ -1,9 +1,9 @@
 import { messageOf } from "../../errors.js";
-import { errorFromClient } from "../../ports/compute/errors.js";
 
 /** Takes a `ComputeError`, or an error of the caller's own Google client. From google-gax 6 that has `httpStatusCode`. */
 function statusOf(error: unknown): unknown {
-  return (error as { httpStatusCode?: unknown } | undefined)?.httpStatusCode ?? errorFromClient(error).status;
+  const { httpStatusCode, status } = (error ?? {}) as { httpStatusCode?: unknown; status?: unknown };
+  return httpStatusCode ?? status;
 }
 
 /** Also true when the whole project is missing, so it does not prove that one resource is gone. */

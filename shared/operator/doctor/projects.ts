@@ -6,7 +6,7 @@ import { newTransporter, type RequestHeaders } from "../../adapters/rest.js";
 import { messageOf } from "../../errors.js";
 import { firewalls } from "../../kinds/firewalls.js";
 import { routes } from "../../kinds/routes.js";
-import { errorFromClient, type FailureReason } from "../../ports/compute/errors.js";
+import { asComputeError, type FailureReason } from "../../ports/compute/errors.js";
 import type { Services } from "../../ports/services.js";
 import type { CredentialSource, Settings } from "../../runtime/settings.js";
 import { type Check, enableApi, failed, LOG_IN, passed, skipped } from "./check.js";
@@ -37,7 +37,7 @@ async function checkCompute({ settings, compute }: Services, project: string): P
     );
     return passed(check, "routes and firewall rules can be listed");
   } catch (thrown) {
-    const { reason, message } = errorFromClient(thrown);
+    const { reason, message } = asComputeError(thrown);
     const fixes: Partial<Record<FailureReason, string>> = {
       "api-disabled": enableApi("compute", project),
       "permission-denied": grantRole(project),
@@ -114,7 +114,7 @@ async function checkReal(services: Services, project: string, role: string): Pro
   try {
     headers = await projectCredentials(settings, transporter).headersFor(project);
   } catch (thrown) {
-    const { reason, message } = errorFromClient(thrown);
+    const { reason, message } = asComputeError(thrown);
     return [
       failed(check, message, reason === "unavailable" ? TRY_AGAIN : credentialsFix(source, message)),
       ...["Compute", "permissions"].map((name) =>

@@ -3,9 +3,9 @@ import { sleep, withDeadline } from "../../runtime/clock.js";
 import type { Services } from "../services.js";
 import type { Operation, Project, Write } from "./api.js";
 import {
+  asComputeError,
   ComputeError,
   computeFailure,
-  errorFromClient,
   errorFromOperation,
   type FailureReason,
   failedWith,
@@ -138,7 +138,7 @@ export function createCaller(
       pacer.admitted(turnAt);
       return answer;
     } catch (thrown) {
-      const error = errorFromClient(thrown);
+      const error = asComputeError(thrown);
       if (error.reason !== "rate-limited" && error.status !== undefined) pacer.admitted(turnAt);
       slowDown(project, pacer, error, turnAt);
       const permission = /Required '([\w.]+)'/.exec(error.message)?.[1] ?? error.reason;
@@ -169,7 +169,7 @@ export function createCaller(
       try {
         return await (slots ? slots(send) : send());
       } catch (error) {
-        if (!(await backOff(errorFromClient(error), failures, limit.end))) throw error;
+        if (!(await backOff(asComputeError(error), failures, limit.end))) throw error;
       }
     }
   }

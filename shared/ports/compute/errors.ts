@@ -127,10 +127,7 @@ export function errorFromOperation(operation: Operation): ComputeError | undefin
   return new ComputeError(classify(status, codes, message), message, status);
 }
 
-/** Keeps only the status and text of a client's error, whose other fields hold the request's token. */
-export function errorFromClient(error: unknown): ComputeError {
-  if (error instanceof ComputeError) return error;
-  const { status } = (error ?? {}) as { status?: unknown };
-  const text = messageOf(error);
-  return typeof status === "number" ? errorFromResponse(status, text) : new ComputeError("unavailable", text);
+/** Keeps only the text of any other error, since its fields may hold the request's token. */
+export function asComputeError(error: unknown): ComputeError {
+  return error instanceof ComputeError ? error : new ComputeError("unavailable", messageOf(error));
 }

@@ -11,7 +11,9 @@ const RESTS_ON = {
   "shared/operator": ["shared/engine", "shared/adapters", "shared/control-plane"],
   "shared/engine": ["shared/judge", "shared/rules"],
   "shared/rules": ["shared/kinds"],
-  "shared/judge": ["shared/kinds"],
+  "shared/judge": ["shared/footprints"],
+  "shared/footprints": ["shared/snapshot"],
+  "shared/snapshot": ["shared/kinds"],
   "shared/kinds": ["shared/clusters"],
   "shared/clusters": ["shared/ports"],
   "shared/adapters": ["shared/ports"],
@@ -62,10 +64,10 @@ it("imports only from the same layer and those below it", () => {
   );
 });
 
-it("keeps the store out of the pure functions on clusters", () => {
-  expect(
-    imports.filter(({ from, to }) => layerOf(from) === "shared/clusters" && to.includes("/ports/store/")),
-  ).toEqual([]);
+it("keeps the store and Compute's caller out of the pure layers", () => {
+  const pure = ["shared/clusters", "shared/footprints", "shared/judge", "shared/rules"];
+  const doesIo = (file) => /ports\/(store\/|services|compute\/caller)/.test(file);
+  expect(imports.filter(({ from, to }) => pure.includes(layerOf(from)) && doesIo(to))).toEqual([]);
 });
 
 it("has no circle of imports between sibling folders", () => {

@@ -1,8 +1,9 @@
 // A cluster that finished clean is archived: its record leaves the queries for open records, and is found only by what
 // it may still claim. So the work of a sweep or a teardown grows with what is alive, and not with a month's history.
+
 import { parseRange, type Range, widen } from "../names/ranges.js";
 import { sortedSet } from "../runtime/collections.js";
-import { prefixOf } from "./claims.js";
+import { prefixOf, tagKey } from "./claims.js";
 import { type ClusterRecord, incarnationsOf, keyOf } from "./record.js";
 import { DEFAULT_ROUTE_PREFIX } from "./spec.js";
 
@@ -13,10 +14,6 @@ export const EVERY_CLUSTER = "all";
 
 export function isArchivable({ phase, leftovers, unchecked, heldUpdate, lease }: ClusterRecord): boolean {
   return phase === "deleted" && leftovers.length === 0 && !unchecked && !heldUpdate && !lease;
-}
-
-export function tagKey(network: string, tag: string): string {
-  return `${network} tag ${tag}`;
 }
 
 /** Longest first. A prefix other than the default is rare enough by itself. */

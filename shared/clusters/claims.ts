@@ -15,8 +15,8 @@ export interface Claimant {
   cleanedAt?: string;
   /** Why nothing of it may be deleted, in words that follow "is". */
   exemption: string | undefined;
-  /** What it had, or was found with, beside its spec. */
-  former: FormerSpec[];
+  /** Its spec, its earlier ones, and where its VMs were found astray. */
+  places: FormerSpec[];
 }
 
 /** What claims are matched against. */
@@ -63,16 +63,17 @@ function stakeId(place: string, prefix: string, { family, first, prefixLength }:
   return `${place} ${prefix} ${family} ${first.toString(16)}/${prefixLength}`;
 }
 
-function tagStakeId(place: string, tag: string): string {
+/** The key of a tag on one network, in every index. */
+export function tagKey(place: string | undefined, tag: string): string {
   return `${place} tag ${tag}`;
 }
 
-type Claiming = Pick<Claimant, "spec" | "former">;
+type Claiming = Pick<Claimant, "spec" | "places">;
 
 type Wanted = Pick<Stake, "id" | "prefix" | "unplaced"> & { range?: Range };
 
-function stakesWanted({ spec, former }: Claiming): Wanted[] {
-  return [spec, ...former].flatMap(({ network = spec.network, podCidrs, routePrefixes, nodeTags }) => {
+function stakesWanted({ spec, places }: Claiming): Wanted[] {
+  return places.flatMap(({ network, podCidrs, routePrefixes, nodeTags }) => {
     const place = network ?? spec.hostProject;
     const unplaced = network === undefined;
     return [
@@ -81,7 +82,7 @@ function stakesWanted({ spec, former }: Claiming): Wanted[] {
         .flatMap((range) =>
           routePrefixes.map((prefix) => ({ id: stakeId(place, prefix, range), prefix, unplaced, range })),
         ),
-      ...nodeTags.map((tag) => ({ id: tagStakeId(place, tag), prefix: DEFAULT_ROUTE_PREFIX, unplaced })),
+      ...nodeTags.map((tag) => ({ id: tagKey(place, tag), prefix: DEFAULT_ROUTE_PREFIX, unplaced })),
     ];
   });
 }
@@ -183,7 +184,7 @@ export function indexClaims(claimants: Claimant[]): ClaimOf {
       }
     }
     for (const stake of vmTags.flatMap((tag) =>
-      places.flatMap((place) => stakes.get(tagStakeId(place, tag)) ?? []),
+      places.flatMap((place) => stakes.get(tagKey(place, tag)) ?? []),
     )) {
       // A tag that adds no claimant is left out, so that a fleet's routes still share a few claims.
       if (addsClaimant(stake, found)) found.push(stake);

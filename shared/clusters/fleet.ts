@@ -60,6 +60,15 @@ export function registeredAt({ incarnation }: Member): number {
   return Date.parse(incarnation.registeredAt ?? incarnation.createdAt ?? "");
 }
 
+export function tagsEverOf({ places }: Member): string[] {
+  return [...new Set(places.flatMap(({ nodeTags }) => nodeTags))];
+}
+
+/** A tag that a live cluster shares proves nothing, so nothing waits for the VMs that carry it. */
+export function ownTags({ spec }: Member, fleet: Fleet): string[] {
+  return spec.nodeTags.filter((tag) => !fleet.useOf(spec.network, tag).alive);
+}
+
 function membersOf(record: ClusterRecord, allowed: boolean): Member[] {
   const { project, name, heldUpdate, abandoned } = record;
   function member(incarnation: DescribedIncarnation, state: Member["state"]): Member {
@@ -73,7 +82,11 @@ function membersOf(record: ClusterRecord, allowed: boolean): Member[] {
       spec,
       state,
       cleanedAt: firstCleanedAt,
-      former: stray ? [...former, strayAsFormer(stray)] : former,
+      places: [
+        spec,
+        ...former.map((place) => ({ network: spec.network, ...place })),
+        ...(stray ? [strayAsFormer(stray)] : []),
+      ],
       exemption: allowed ? observed : "in a project that is not in CLUSTERWAKE_PROJECTS",
     };
   }

@@ -12,16 +12,17 @@ import {
   withIncarnations,
 } from "../clusters/record.js";
 import { withWarning } from "../clusters/warnings.js";
-import type { Footprints } from "../judge/footprints.js";
+import type { Footprints } from "../footprints/footprints.js";
 import { rulePath } from "../kinds/firewalls.js";
 import { ComputeError, computeFailure, ListingError } from "../ports/compute/errors.js";
 import { judgeOwnRules } from "../rules/own-rules.js";
 import { isoTime } from "../runtime/clock.js";
 import { sortedSet } from "../runtime/collections.js";
-import { ownRuleStep } from "./own-rule-step.js";
+import { networkLeftBy, ownRuleStep } from "./own-rule-step.js";
 import { type Case, isOpen, type Step } from "./step.js";
 import { rulesIn, type Survey } from "./survey.js";
-import { assessTeardown, lookForTeardowns, type Teardown } from "./teardown/teardown.js";
+import type { TeardownState } from "./teardown/teardown.js";
+import { assessTeardown, lookForTeardowns } from "./teardown/teardown.js";
 import type { Memory } from "./write/change.js";
 
 /** How a cluster stands against what is wanted, in every host project that it has. */
@@ -40,7 +41,7 @@ export interface Assessment {
   built: boolean;
 }
 
-type Ending = Teardown & { member: Member; index: number };
+type Ending = TeardownState & { member: Member; index: number };
 
 async function teardownsIn(
   subject: Case,
@@ -86,7 +87,8 @@ async function assessIn(subject: Case): Promise<Omit<Assessment, "finalizers" | 
   const judged = rules instanceof ComputeError ? undefined : judgeOwnRules({ ...subject, rules, now });
   const taken = new Set(judged?.own.map(({ name }) => rulePath(hostProject, name)));
   const isEnding = inTeardown(record).some(({ spec }) => spec.hostProject === hostProject);
-  const prints = isEnding ? await lookForTeardowns(survey, hostProject) : undefined;
+  const needsDepth = isEnding || judged?.own.some(({ edit }) => networkLeftBy(subject, edit));
+  const prints = needsDepth ? await lookForTeardowns(subject) : undefined;
   const endings = prints ? await teardownsIn(subject, prints, taken) : [];
   const keptAsTheyAre = record.finalizers.map((finalizer) => ({ resource: keyOf(record), finalizer }));
   const nothing = { leftovers: [], unchecked: [], memories: [], strayFound: false, failed: true };
@@ -109,7 +111,7 @@ async function assessIn(subject: Case): Promise<Omit<Assessment, "finalizers" | 
   return {
     steps: [
       ...(rules instanceof ComputeError ? unread(rules) : []),
-      ...(judged?.own.map((rule) => ownRuleStep(subject, rule, endings)) ?? []),
+      ...(judged?.own.map((rule) => ownRuleStep(subject, rule, prints)) ?? []),
       ...endings.flatMap(({ steps }) => steps),
     ],
     leftovers: endings.flatMap(({ leftovers }) => leftovers),

@@ -1,7 +1,7 @@
 // What must be remembered about resources between sweeps, by their IDs. It is kept apart from the cluster records and
 // spread over several documents. Losing an entry can delay a deletion or turn it into a leftover, but never cause one.
 import * as z from "zod";
-import type { Entry, Remembered } from "../judge/ties.js";
+import type { Entry, Remembered } from "../footprints/ties.js";
 import type { Services } from "../ports/services.js";
 import { firestoreCollection } from "../ports/store/document-store.js";
 import { QUERIES, scan } from "../ports/store/queries.js";

@@ -1,9 +1,9 @@
 // A project's clusters can be on its own networks and on a Shared VPC. A look knows only one host project's fleet, so
 // the others are read before a neighbour's VMs or resources could be held against a cluster.
 import type { Member } from "../clusters/fleet.js";
-import type { Match } from "../judge/occupancy.js";
-import { projectOf } from "../judge/signs.js";
-import { lifeOf, type Suspects } from "../judge/unattributed.js";
+import type { Match } from "../footprints/occupancy.js";
+import { lifeOf, type Suspects } from "../footprints/unattributed.js";
+import { projectOf } from "../names/links.js";
 import type { Survey } from "./survey.js";
 
 /** VMs are not a cluster's strays if a live cluster has their tags. */

@@ -1,16 +1,18 @@
-import { type Obstacle, obstacleOf } from "../clusters/blockers.js";
+import type { Obstacle } from "../clusters/blockers.js";
 import type { Member } from "../clusters/fleet.js";
-import { type ClusterSpec, keyOf, liveSpec } from "../clusters/record.js";
-import { takeCensus, vmsWith } from "../judge/census.js";
-import { ownTags } from "../judge/policies.js";
+import { keyOf, liveSpec } from "../clusters/record.js";
+import type { Footprints } from "../footprints/footprints.js";
+import type { Hold } from "../judge/holds.js";
+import { holdsOn } from "../judge/holds.js";
 import { rulePath } from "../kinds/firewalls.js";
 import { canonicalNetwork } from "../names/links.js";
-import { instances } from "../ports/compute/api.js";
-import { incarnationFor, namesakeOf, type OwnRule } from "../rules/own-rules.js";
+import type { RuleEdit } from "../rules/edit.js";
+import { namesakeOf, type OwnRule } from "../rules/own-rules.js";
 import { conflict } from "../rules/wanted-rule.js";
+import type { Census } from "../snapshot/census.js";
 import type { Case, Step } from "./step.js";
-import type { Teardown } from "./teardown/teardown.js";
-import type { Change, Confirmation } from "./write/change.js";
+import type { Change } from "./write/change.js";
+import { freshCensus } from "./write/removal.js";
 import { ruleChange } from "./write/rule-change.js";
 
 const STILL_SERVES: Obstacle = {
@@ -18,26 +20,29 @@ const STILL_SERVES: Obstacle = {
   message: "An earlier cluster of this name still has VMs behind this rule.",
 };
 
-/** For an observed or abandoned cluster that was replaced, and whose successor needs the name of its rule. */
-async function confirmNoVms(
-  { record: { project }, hostProject, survey }: Case,
-  spec: ClusterSpec,
-): Promise<Confirmation> {
-  const { compute, clock } = survey;
-  const [census, fleet] = await Promise.all([
-    takeCensus({ compute, clock }, hostProject, [project]),
-    survey.fleet(hostProject),
-  ]);
-  const gap = census.gaps.find((each) => each.project === project && each.collection === instances.name);
-  if (gap) return obstacleOf(gap.error);
-  const vms = vmsWith(census, { project, network: spec.network, tags: ownTags({ spec }, fleet) });
-  return vms.length > 0 ? STILL_SERVES : {};
+/** The network of a rule that is to be deleted, unless a live cluster of its name is on it and has taken the rule over. */
+export function networkLeftBy({ record, hostProject }: Case, edit: RuleEdit | undefined): string | undefined {
+  const network = edit?.action === "delete" ? canonicalNetwork(edit.before?.network, hostProject) : undefined;
+  return network === liveSpec(record)?.network ? undefined : network;
 }
 
+/** The earlier clusters of the name that a rule on that network may still serve. */
+function servedOn(network: string, { record, hostProject }: Case, { fleet }: Footprints): Member[] {
+  return fleet
+    .membersOf(keyOf(record))
+    .filter(({ spec }) => spec.hostProject === hostProject && (spec.network ?? network) === network)
+    .flatMap((member, index) => {
+      if (member.state === "deleting") return member;
+      // An observed or abandoned one was replaced without a teardown, and may go on making VMs.
+      return index === 0 && member.spec.mode === "observe" ? { ...member, cleanedAt: undefined } : [];
+    });
+}
+
+/** `prints` must be given if the rule's deletion leaves a network. */
 export function ownRuleStep(
   subject: Case,
   { name, finalizer, isWanted, edit, obstacle }: OwnRule,
-  endings: (Teardown & { member: Member })[],
+  prints: Footprints | undefined,
 ): Step {
   const { record, hostProject } = subject;
   const step = { resource: rulePath(hostProject, name), finalizer, building: isWanted, obstacle };
@@ -58,22 +63,14 @@ export function ownRuleStep(
       "The live cluster of this name may need this rule. Its subnetwork has not been looked up.";
     return { ...step, obstacle: { reason: "network-unknown", message } };
   }
-  // A rule stays for as long as the cluster that it serves is occupied, unless a successor has taken over its network.
-  const network = canonicalNetwork(edit.before?.network, hostProject);
-  const isElsewhere = edit.action === "delete" && liveSpec(record)?.network !== network;
-  const served = isElsewhere
-    ? endings.filter(({ member }) => (member.spec.network ?? network) === network)
-    : [];
-  if (served.some(({ held }) => held)) return isWanted ? { ...step, obstacle: STILL_SERVES } : step;
-  const earlier = isElsewhere ? incarnationFor(record, hostProject, network) : undefined;
-  const hasNoTeardown = earlier?.spec.mode === "observe" && served.length === 0;
+  const network = networkLeftBy(subject, edit);
+  if (!network || !prints) return { ...step, change };
+  const served = servedOn(network, subject, prints);
+  const holdsIn = (census?: Census): Hold[] => served.flatMap((member) => holdsOn(member, prints, census));
+  if (holdsIn().length > 0) return isWanted ? { ...step, obstacle: STILL_SERVES } : step;
   const confirm: Change["confirm"] = async (fresh) => {
-    const checks = await Promise.all([
-      change.confirm?.(fresh) ?? {},
-      ...served.map((each) => each.confirmVacant()),
-      hasNoTeardown ? confirmNoVms(subject, earlier.spec) : {},
-    ]);
-    return checks.find((check) => check === "outdated" || "reason" in check) ?? {};
+    const [hold] = served.length > 0 ? holdsIn(await freshCensus(subject.survey, prints.snapshot)) : [];
+    return hold?.obstacle ?? change.confirm?.(fresh) ?? {};
   };
   return { ...step, change: { ...change, confirm } };
 }

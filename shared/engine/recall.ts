@@ -1,9 +1,10 @@
 // Which archived clusters have a say in what a look has found.
-import { routeKeys, tagKey } from "../clusters/archive.js";
+import { routeKeys } from "../clusters/archive.js";
+import { tagKey } from "../clusters/claims.js";
 import type { Fleet } from "../clusters/fleet.js";
 import { keyOf } from "../clusters/record.js";
-import type { Footprints } from "../judge/footprints.js";
-import { isTagTie } from "../judge/ties.js";
+import type { Footprints } from "../footprints/footprints.js";
+import { isTagTie } from "../footprints/ties.js";
 import type { NodeRoute } from "../kinds/node-route.js";
 import { markedOwner } from "../kinds/owner-mark.js";
 import { canonicalNetwork } from "../names/links.js";

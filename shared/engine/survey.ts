@@ -1,19 +1,9 @@
 // One look at a host project, at either depth, and what the ledger learns from it.
 import { createHash } from "node:crypto";
 import type { Fleet } from "../clusters/fleet.js";
-import { vmAt } from "../judge/census.js";
-import { type Footprints, footprintsOf } from "../judge/footprints.js";
-import { perReader, type Reader } from "../judge/reader.js";
+import { type Footprints, footprintsOf } from "../footprints/footprints.js";
+import { isTagTie } from "../footprints/ties.js";
 import { judgeRoute } from "../judge/route-verdict.js";
-import {
-  type Extent,
-  listKind,
-  observe,
-  type RouteListing,
-  routesIn,
-  type Snapshot,
-} from "../judge/snapshot.js";
-import { isTagTie } from "../judge/ties.js";
 import { firewalls } from "../kinds/firewalls.js";
 import type { NodeRoute } from "../kinds/node-route.js";
 import { instancePath } from "../names/links.js";
@@ -21,6 +11,16 @@ import type { Firewall } from "../ports/compute/api.js";
 import { computeFailure, lacksAccess } from "../ports/compute/errors.js";
 import type { Services } from "../ports/services.js";
 import { memoize } from "../runtime/memo.js";
+import { vmAt } from "../snapshot/census.js";
+import { perReader, type Reader } from "../snapshot/reader.js";
+import {
+  type Extent,
+  listKind,
+  observe,
+  type RouteListing,
+  routesIn,
+  type Snapshot,
+} from "../snapshot/snapshot.js";
 import { type Ledger, VM_IS_BACK } from "./ledger.js";
 import { claimantsOf } from "./recall.js";
 import type { Recall } from "./watch-fleet.js";

@@ -1,19 +1,19 @@
 // May it go, why, and after what. The checks here hold for everyone; a policy adds who is asking, and for what.
 import { type Obstacle, obstacleOf } from "../clusters/blockers.js";
 import type { Fleet } from "../clusters/fleet.js";
+import { serviceNameOf } from "../footprints/bundles.js";
+import type { Footprints, Holding } from "../footprints/footprints.js";
+import { reachedFrom } from "../footprints/ties.js";
 import { described, partNamed } from "../kinds/controller-names.js";
 import { firewalls } from "../kinds/firewalls.js";
 import { type Listed, pathsOf } from "../kinds/kind.js";
 import { parseLink } from "../ports/compute/refs.js";
 import { groupBy } from "../runtime/collections.js";
 import { memoize } from "../runtime/memo.js";
-import { serviceNameOf } from "./bundles.js";
-import { type Census, groupsWanting, nameAll, type VmSearch, vmAt, vmsWith } from "./census.js";
-import type { Footprints, Holding } from "./footprints.js";
+import { type Census, groupsWanting, nameAll, type VmSearch, vmAt, vmsWith } from "../snapshot/census.js";
+import type { Gap } from "../snapshot/reader.js";
+import type { Snapshot } from "../snapshot/snapshot.js";
 import { type Price, pricesOf } from "./price.js";
-import type { Gap } from "./reader.js";
-import type { Snapshot } from "./snapshot.js";
-import { reachedFrom } from "./ties.js";
 
 export interface Policy {
   /** Why it may be someone else's. This is asked again, with the latest fleet, before each deletion. */

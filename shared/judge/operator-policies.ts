@@ -1,12 +1,12 @@
 // What `apply` and `cleanup` may delete. No record says that these clusters have ended, so they ask for more than a teardown.
 import type { Fleet } from "../clusters/fleet.js";
+import type { Footprint, Holding } from "../footprints/footprints.js";
+import { tagsIn } from "../footprints/ties.js";
 import type { Disk } from "../kinds/disks.js";
 import { stemOf } from "../kinds/managers.js";
 import { sortedSet } from "../runtime/collections.js";
-import type { Footprint, Holding } from "./footprints.js";
 import type { Policy } from "./judge.js";
-import { ONLY_LISTED, rulesOf, serviceLimit } from "./policies.js";
-import { tagsIn } from "./ties.js";
+import { ONLY_LISTED, rulesOf, serviceLimit } from "./limits.js";
 
 export interface Cleanup {
   /** The clusters, as `project/name`, that the operator knows to be dead although they are `stopped`. */

@@ -1,6 +1,6 @@
 import type { Listed } from "../kinds/kind.js";
 import { groupBy } from "../runtime/collections.js";
-import type { Snapshot } from "./snapshot.js";
+import type { Snapshot } from "../snapshot/snapshot.js";
 
 /** With neither field, it is free. */
 export interface Price {

@@ -1,7 +1,10 @@
+import type { Obstacle } from "../clusters/blockers.js";
 import { type Claim, claimantKeys } from "../clusters/claims.js";
-import type { Fleet } from "../clusters/fleet.js";
+import type { Fleet, Member } from "../clusters/fleet.js";
 import type { NodeRoute } from "../kinds/node-route.js";
 import { isoTime } from "../runtime/clock.js";
+import type { Census } from "../snapshot/census.js";
+import { lacksVm } from "../snapshot/census.js";
 
 export const VERDICTS = [
   "delete",
@@ -89,4 +92,47 @@ export function judgeRoute(
     verdict: "delete",
     reason: `${facts}${claim.claimed ? "" : ", and unowned routes are to be deleted"}${since}`,
   };
+}
+
+/** Why a teardown waits for a route that it answers for. Undefined when it may delete it. */
+export function awaitedRouteObstacle(
+  route: NodeRoute,
+  census: Census,
+  { verdict, reason: message }: Judgement,
+): Obstacle | undefined {
+  if (verdict === "delete") return undefined;
+  if (route.dead) return { reason: verdict === "wait" ? "grace-period" : "network-unknown", message };
+  const vm = `VM ${route.instance.name}`;
+  return lacksVm(census, route)
+    ? { reason: "warning-pending", message: `${vm} is gone, but Compute has not marked its route dead yet.` }
+    : { reason: "vm-exists", message: `${vm} still exists. Its route is deleted once the VM is.` };
+}
+
+/** Why a teardown lists a route instead. A protector whose network is not known yet may turn out to be elsewhere. */
+export function lastingProtectionOf(route: NodeRoute, claim: Claim, { spec }: Member): string | undefined {
+  const mayPass = spec.mode !== "observe" && claim.protector && claim.protector.spec.network === undefined;
+  return mayPass ? undefined : protectionOf(route, claim);
+}
+
+/** What `apply` and `cleanup` know of a dead route beside its claim. */
+export interface Review {
+  /** Why its whole cluster is not dead. Only `cleanup` judges that. */
+  notDead: string | undefined;
+  /** A live route on its network has its prefix. */
+  hasLiveSibling: boolean;
+  graceUntil: number;
+}
+
+/** A person has reviewed the route, so it needs no claimant, and a grace period only if its cluster may be alive. */
+export function reviewedRouteObstacle(
+  route: NodeRoute,
+  claim: Claim,
+  { notDead, hasLiveSibling, graceUntil }: Review,
+  now: number,
+): Obstacle | undefined {
+  const protection = protectionOf(route, claim) ?? notDead;
+  if (protection) return { reason: "protected", message: `Protected: ${protection}.` };
+  return now < graceUntil && (claim.alive || hasLiveSibling)
+    ? { reason: "grace-period", message: "Its cluster may be alive, and may rebuild the VM." }
+    : undefined;
 }

@@ -61,3 +61,7 @@ export function canonicalNetwork(spelling: string | undefined, defaultProject?: 
   const network = parseNetwork(spelling ?? "", defaultProject);
   return network && networkPath(network);
 }
+
+export function projectOf(path: string = ""): string {
+  return path.split("/", 2)[1] ?? "";
+}

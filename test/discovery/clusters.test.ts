@@ -1,6 +1,6 @@
 import { describe, expect, it } from "vitest";
 import { makeMess } from "../../local/compute/builders/mess.js";
-import { answersTo } from "../../shared/judge/clusters.js";
+import { answersTo } from "../../shared/footprints/clusters.js";
 import { createWorld, PROJECT } from "../support/world.js";
 import { build, DAY, look } from "./look.js";
 

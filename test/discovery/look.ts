@@ -1,7 +1,7 @@
 import { fleetOf } from "../../shared/clusters/fleet.js";
-import { footprintsOf } from "../../shared/judge/footprints.js";
-import { observe } from "../../shared/judge/snapshot.js";
+import { footprintsOf } from "../../shared/footprints/footprints.js";
 import { createCaller } from "../../shared/ports/compute/caller.js";
+import { observe } from "../../shared/snapshot/snapshot.js";
 import { PROJECT, type World } from "../support/world.js";
 
 export const DAY = 86_400_000;

@@ -1,12 +1,12 @@
 // The judge alone: the simulator only supplies snapshots, and nothing is ever deleted.
 import type { ServiceOptions } from "../../local/compute/builders/site.js";
 import { fleetOf } from "../../shared/clusters/fleet.js";
-import { footprintsOf } from "../../shared/judge/footprints.js";
+import { footprintsOf } from "../../shared/footprints/footprints.js";
+import type { Remembered } from "../../shared/footprints/ties.js";
 import { type Finding, judge, type Policy } from "../../shared/judge/judge.js";
-import { teardownPolicy } from "../../shared/judge/policies.js";
-import { observe } from "../../shared/judge/snapshot.js";
-import type { Remembered } from "../../shared/judge/ties.js";
+import { teardownPolicy } from "../../shared/judge/teardown.js";
 import { createCaller } from "../../shared/ports/compute/caller.js";
+import { observe } from "../../shared/snapshot/snapshot.js";
 import { createWorld, PROJECT, shop } from "../support/world.js";
 
 export const TAG = "kubernetes-cluster-shop";
@@ -66,9 +66,9 @@ export function createScene() {
     /** What the first record's cluster is among the owners of, under its teardown's policy. */
     async judgeTeardown(records, { everywhere = true, remembered = undefined } = {}) {
       const prints = await look(records, remembered);
-      const { fleet } = prints;
-      const [member] = fleet.members;
-      const policy = teardownPolicy({ member, fleet, everywhere, isOwnRule: () => false });
+      const [member] = prints.fleet.members;
+      prints.snapshot.census.everywhere = everywhere;
+      const policy = teardownPolicy(prints, { member, isOwnRule: () => false, refusalOf: () => undefined });
       return judge(prints, prints.ownedBy(member), policy);
     },
   };

@@ -2,7 +2,7 @@
 import { createHash } from "node:crypto";
 import { isNoNodesDue } from "../../clusters/expiry.js";
 import { type ClusterRecord, isAlive, keyOf } from "../../clusters/record.js";
-import type { Footprints } from "../../judge/footprints.js";
+import type { Footprints } from "../../footprints/footprints.js";
 import { forwardingRules } from "../../kinds/forwarding-rules.js";
 import { markedOwner } from "../../kinds/owner-mark.js";
 import type { Firewall } from "../../ports/compute/api.js";

@@ -13,10 +13,10 @@ import {
   stateOf,
   withIncarnations,
 } from "../../clusters/record.js";
-import type { Footprints } from "../../judge/footprints.js";
-import { routeOwnership } from "../../judge/route-ownership.js";
+import type { Footprints } from "../../footprints/footprints.js";
+import { routeOwnership } from "../../footprints/route-ownership.js";
+import { wasListedBefore } from "../../footprints/unattributed.js";
 import { protectionOf } from "../../judge/route-verdict.js";
-import { wasListedBefore } from "../../judge/unattributed.js";
 import { rulePath } from "../../kinds/firewalls.js";
 import { MAX_LEFTOVERS } from "../../kinds/leftovers.js";
 import type { NodeRoute } from "../../kinds/node-route.js";

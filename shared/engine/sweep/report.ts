@@ -2,7 +2,7 @@
 import { teardownDueAt } from "../../clusters/expiry.js";
 import type { ClusterRecord } from "../../clusters/record.js";
 import { messageOf } from "../../errors.js";
-import type { Footprints } from "../../judge/footprints.js";
+import type { Footprints } from "../../footprints/footprints.js";
 import { pricesOf, totalUsd } from "../../judge/price.js";
 import type { Converged } from "../converge.js";
 import type { Run } from "../run.js";

@@ -1,43 +1,49 @@
 // What one incarnation's teardown deletes, waits for and lists. The judge decides; this puts it in the record's terms.
-import { type Obstacle, obstacleOf } from "../../clusters/blockers.js";
-import { LOAD_BALANCERS_FINALIZER, ROUTES_FINALIZER, standingFinalizers } from "../../clusters/finalizers.js";
+
+import { obstacleOf } from "../../clusters/blockers.js";
+import {
+  LOAD_BALANCER_RULES_FINALIZER,
+  LOAD_BALANCERS_FINALIZER,
+  ROUTES_FINALIZER,
+  standingFinalizers,
+} from "../../clusters/finalizers.js";
 import { doubtOf, type Fleet, type Member } from "../../clusters/fleet.js";
-import type { Incarnation } from "../../clusters/record.js";
-import { nameAll, SERVICE_PROJECTS } from "../../judge/census.js";
-import type { Footprints, Holding } from "../../judge/footprints.js";
-import { hidesOccupants, matcher, occupantsOf } from "../../judge/occupancy.js";
-import { type Gap, perReader } from "../../judge/reader.js";
-import { suspectsOf } from "../../judge/unattributed.js";
-import { firewalls } from "../../kinds/firewalls.js";
+import type { ClusterRecord, Incarnation } from "../../clusters/record.js";
+import type { Footprints, Holding } from "../../footprints/footprints.js";
+import { matcher } from "../../footprints/occupancy.js";
+import { isMarked } from "../../footprints/owners.js";
+import { suspectsOf } from "../../footprints/unattributed.js";
+import { gapsOf, holdsOn } from "../../judge/holds.js";
+import type { Finding } from "../../judge/judge.js";
+import { judge } from "../../judge/judge.js";
+import { type Report, reportOn, whatIs } from "../../judge/leftovers.js";
+import { isDue, isInherited, teardownPolicy } from "../../judge/teardown.js";
+import { markedOwner } from "../../kinds/owner-mark.js";
 import { routes } from "../../kinds/routes.js";
-import { sortedSet } from "../../runtime/collections.js";
+import type { Firewall } from "../../ports/compute/api.js";
+import { ownNames, wantedRule } from "../../rules/wanted.js";
+import { sameSet, sortedSet } from "../../runtime/collections.js";
+import { type Gap, perReader } from "../../snapshot/reader.js";
 import { withAllNeighbours, withoutOthersVms } from "../other-hosts.js";
 import { sharersIn } from "../recall.js";
 import type { Case, Step } from "../step.js";
 import { deepLook, type Survey } from "../survey.js";
-import type { Confirmation } from "../write/change.js";
-import { freshCensus } from "../write/removal.js";
-import { partSteps } from "./parts.js";
-import { type Report, reportOn } from "./report.js";
+import { removalsOf } from "../write/removal.js";
 import { routeSteps } from "./routes.js";
 
-export interface Teardown extends Report {
+export interface TeardownState extends Report {
   steps: Step[];
   /** What its incarnation is to remember. */
   learnt: Partial<Incarnation>;
-  /** It is occupied, or may be, so none of its rules may go. */
-  held: boolean;
-  /** The last check that it is not. */
-  confirmVacant(): Promise<Confirmation>;
 }
 
 /** The last of the clusters that share a tag cleans up for all, wherever their VMs ran. */
-const extentOf = perReader((_survey: Survey, fleet: Fleet) => {
+const projectsOfEnding = perReader((_survey: Survey, fleet: Fleet) => {
   const ending = fleet.members.filter(({ state }) => state === "deleting");
   const uses = new Set(
     ending.flatMap(({ spec }) => spec.nodeTags.map((tag) => fleet.useOf(spec.network, tag))),
   );
-  return { projects: sortedSet([...uses].flatMap(({ members }) => members.map(({ project }) => project))) };
+  return sortedSet([...uses].flatMap(({ members }) => members.map(({ project }) => project)));
 });
 
 const recallFor = perReader((survey: Survey, prints: Footprints) =>
@@ -45,11 +51,13 @@ const recallFor = perReader((survey: Survey, prints: Footprints) =>
 );
 
 /** The deep look that a host project's teardowns share, with every archived cluster that has a say in it. */
-export async function lookForTeardowns(survey: Survey, hostProject: string): Promise<Footprints> {
+export async function lookForTeardowns(subject: Case): Promise<Footprints> {
+  const { survey, hostProject, record } = subject;
   const fleet = await survey.fleet(hostProject);
-  const prints = await deepLook(survey, hostProject, fleet, extentOf(survey, fleet));
+  const projects = sortedSet([...projectsOfEnding(survey, fleet), record.project]);
+  const prints = await deepLook(survey, hostProject, fleet, { projects });
   await recallFor(survey, prints);
-  return (await survey.fleet(hostProject)) === fleet ? prints : lookForTeardowns(survey, hostProject);
+  return (await survey.fleet(hostProject)) === fleet ? prints : lookForTeardowns(subject);
 }
 
 /** What all the teardowns of one look work out alike, once. */
@@ -58,44 +66,67 @@ const sharedBy = perReader((_survey: Survey, prints: Footprints) => ({
   suspects: suspectsOf(prints),
 }));
 
-/** The listings that matter to this cluster. When even its rules cannot be listed, that is all there is to say. */
-function gapsOf(gaps: Gap[], member: Member): Gap[] {
-  const ofHost = gaps.filter(({ collection }) => collection === routes.name || collection === firewalls.name);
-  if (ofHost.some(({ collection }) => collection === firewalls.name)) return ofHost;
-  return gaps.filter(
-    (gap) => ofHost.includes(gap) || (gap.project === member.project && gap.collection !== SERVICE_PROJECTS),
-  );
-}
-
-function occupiedBy(occupants: { path: string }[]): Obstacle {
-  const vms = occupants.filter(({ path }) => path.includes("/instances/"));
-  const message =
-    vms.length > 0
-      ? `The cluster still has ${nameAll(vms)}, so only its dead routes are deleted. The rest goes once it has no VM.`
-      : `The ${nameAll(occupants, "managed group")} would make VMs for the cluster, so only its dead routes are deleted.`;
-  return { reason: "vm-exists", message };
-}
-
-function hidesVacancy(gap: Gap, member: Member): boolean {
-  return hidesOccupants(gap, member) || gap.collection === firewalls.name;
-}
-
-/** A cluster that opted in to its load balancers' deletion waits for every listing. Any other leaves most unchecked. */
+/** A teardown needs its routes listed. One that opted in to its load balancers' deletion waits for every listing. */
 function gapSteps(gaps: Gap[], member: Member): Step[] {
   const standing = standingFinalizers(member.spec);
-  return gaps.flatMap((gap) => {
-    const needed = gap.collection === routes.name ? ROUTES_FINALIZER : LOAD_BALANCERS_FINALIZER;
+  return gaps.flatMap(({ collection, listing, error }) => {
+    const needed = collection === routes.name ? ROUTES_FINALIZER : LOAD_BALANCERS_FINALIZER;
     const finalizer = standing.find((name) => name === needed);
-    const waits = finalizer || needed === ROUTES_FINALIZER || hidesVacancy(gap, member);
-    return waits ? { resource: gap.listing, obstacle: obstacleOf(gap.error), finalizer } : [];
+    const waits = finalizer || needed === ROUTES_FINALIZER;
+    return waits ? { resource: listing, obstacle: obstacleOf(error), finalizer } : [];
   });
 }
 
-async function confirmVacant(survey: Survey, prints: Footprints, member: Member): Promise<Confirmation> {
-  const census = await freshCensus(survey, prints.snapshot);
-  const gap = census.gaps.find((each) => hidesOccupants(each, member));
-  const occupants = occupantsOf(member, prints, census, []);
-  return gap ? obstacleOf(gap.error) : occupants.length > 0 ? occupiedBy(occupants) : {};
+/** The finalizer of an unmarked rule that another tool made under one of the cluster's names, with exactly its tags. */
+function ownRuleFinalizer(
+  record: ClusterRecord,
+  { spec }: Member,
+  { items: [rule] }: Holding,
+): string | undefined {
+  const own = ownNames(record).find(({ name }) => name === rule?.ref.name);
+  if (!own || !rule || markedOwner(rule.resource)) return undefined;
+  const isCustom = record.customRuleNames?.includes(own.shortName);
+  const { targetTags }: Firewall = rule.resource;
+  return sameSet(targetTags, isCustom ? wantedRule(record, spec, own)?.targetTags : spec.nodeTags)
+    ? own.finalizer
+    : undefined;
+}
+
+/** `staying` is what it neither deletes nor waits for. */
+function partSteps(
+  { record, survey, refusalOf }: Case,
+  prints: Footprints,
+  member: Member,
+  owned: Holding[],
+): { steps: Step[]; staying: Finding[] } {
+  const { key, spec } = member;
+  const policy = teardownPolicy(prints, {
+    member,
+    isOwnRule: (holding) => ownRuleFinalizer(record, member, holding) !== undefined,
+    refusalOf: (path) => refusalOf("delete", path),
+  });
+  const findings = judge(prints, owned, policy);
+  const changes = removalsOf(findings, {
+    reader: survey,
+    prints,
+    policy,
+    grounds: ({ holding }) => ({
+      clusters: [key],
+      why: `${whatIs(holding)}, and its deleted cluster has no VM`,
+    }),
+  });
+  const standing = spec.cleanup?.loadBalancers ? LOAD_BALANCERS_FINALIZER : LOAD_BALANCER_RULES_FINALIZER;
+  const gap = prints.snapshot.gaps.find(policy.heeds);
+  const steps = findings
+    .filter((finding) => isDue(finding, member))
+    .map((finding): Step => {
+      const { path, holding, obstacle } = finding;
+      // One blocker is enough for all that waits on the same listing or VMs.
+      const resource = obstacle ? (obstacle.reason !== "vm-exists" && gap?.listing) || key : path;
+      const finalizer = ownRuleFinalizer(record, member, holding) ?? standing;
+      return { resource, finalizer, obstacle, change: changes.get(finding) };
+    });
+  return { steps, staying: findings.filter((finding) => !isDue(finding, member)) };
 }
 
 /** `taken` has the resources that something else answers for: the cluster's own rules, or a newer incarnation. */
@@ -104,37 +135,34 @@ export async function assessTeardown(
   prints: Footprints,
   member: Member,
   taken: Set<string>,
-): Promise<Teardown> {
+): Promise<TeardownState> {
   const { survey } = subject;
-  const { fleet, snapshot } = prints;
   const shared = sharedBy(survey, prints);
-  const occupants = occupantsOf(member, prints, snapshot.census, snapshot.groups);
-  const gaps = gapsOf(snapshot.gaps, member);
-  const held = occupants.length > 0 || gaps.some((gap) => hidesVacancy(gap, member));
+  const gaps = gapsOf(member, prints.snapshot.gaps);
+  const holds = holdsOn(member, prints);
+  const held = holds.length > 0;
   const hasRoutes = !gaps.some(({ collection }) => collection === routes.name);
   const ofRoutes = hasRoutes ? await routeSteps(survey, prints, member, held) : undefined;
 
-  const isInherited = ({ owners }: Holding): boolean => owners.some(({ state }) => state === "alive");
+  const all = prints.ownedBy(member);
   const isItsAffair = (holding: Holding): boolean =>
     !holding.items.some(({ path }) => taken.has(path)) && !isInherited(holding);
-  const passedOn = prints
-    .ownedBy(member)
-    .some((holding) => isInherited(holding) && holding.ties[0]?.by !== "mark");
-  const owned = held ? [] : prints.ownedBy(member).filter(isItsAffair);
+  const owned = held ? [] : all.filter(isItsAffair);
   for (const { path } of owned.flatMap(({ items }) => items)) taken.add(path);
   const ofParts = partSteps(subject, prints, member, owned);
   const suspects = held ? undefined : await withAllNeighbours(survey, member, shared.suspects(member));
   const report = reportOn(prints, member, ofParts.staying, suspects, gaps);
   // With nothing to delete it still waits: what it would list may be an unread cluster's.
-  const doubt = report.leftovers.length > 0 && ofParts.steps.length === 0 ? doubtOf(fleet) : undefined;
+  const doubt = report.leftovers.length > 0 && ofParts.steps.length === 0 ? doubtOf(prints.fleet) : undefined;
   return {
     ...report,
     steps: [
-      ...occupants.slice(0, 1).map(({ path }) => ({ resource: path, obstacle: occupiedBy(occupants) })),
+      ...holds,
       ...gapSteps(gaps, member),
-      ...(held
-        ? standingFinalizers(member.spec).map((finalizer) => ({ resource: member.key, finalizer }))
-        : []),
+      ...(held ? standingFinalizers(member.spec) : []).map((finalizer) => ({
+        resource: member.key,
+        finalizer,
+      })),
       ...ofParts.steps,
       ...(ofRoutes?.steps ?? []),
       ...(doubt ? [{ resource: member.key, obstacle: doubt }] : []),
@@ -142,10 +170,8 @@ export async function assessTeardown(
     leftovers: [...(doubt ? [] : report.leftovers), ...(ofRoutes?.leftovers ?? [])],
     learnt: {
       ...(await withoutOthersVms(survey, shared.match(member))),
-      passedOn: passedOn || undefined,
+      passedOn: all.some((holding) => isInherited(holding) && !isMarked(holding)) || undefined,
       ...(ofRoutes && { vmsGoneAt: ofRoutes.vmsGoneAt }),
     },
-    held,
-    confirmVacant: () => confirmVacant(survey, prints, member),
   };
 }

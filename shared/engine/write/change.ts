@@ -1,6 +1,7 @@
 import type { Obstacle } from "../../clusters/blockers.js";
 import type { Fleet } from "../../clusters/fleet.js";
 import type { ClusterRecord, PendingInsert } from "../../clusters/record.js";
+import type { Confirmation } from "../../judge/last-check.js";
 import type { Write } from "../../ports/compute/api.js";
 import type { Resource } from "../../ports/compute/refs.js";
 import type { LogFields } from "../../runtime/logger.js";
@@ -23,9 +24,6 @@ export type Outcome = { unsettled: boolean } & (
   /** `kept`: a check forbade it. `failed`: a check or the write itself did not work. */
   | { result: "kept" | "failed"; obstacle: Obstacle }
 );
-
-/** What the last check saw, why it forbids the change, or that the resource is no longer as it was judged. */
-export type Confirmation = { evidence?: object } | Obstacle | "outdated";
 
 /** A write that a judge wants. It is data, but for the two halves of its last check: `grounds` and `confirm`. */
 export interface Change<R extends Resource = Resource> extends Write {

@@ -1,5 +1,4 @@
 import type { Obstacle } from "../../clusters/blockers.js";
-import type { Reader } from "../../judge/reader.js";
 import { type NodeRoute, VM_MISSING } from "../../kinds/node-route.js";
 import { routes } from "../../kinds/routes.js";
 import { instancePath } from "../../names/links.js";
@@ -7,6 +6,7 @@ import { instances } from "../../ports/compute/api.js";
 import { ComputeError, computeFailure } from "../../ports/compute/errors.js";
 import { globalRef, zonalRef } from "../../ports/compute/refs.js";
 import { isoTime } from "../../runtime/clock.js";
+import type { Reader } from "../../snapshot/reader.js";
 import type { Change } from "./change.js";
 
 function unreadableVm({ instance }: NodeRoute, { reason, message }: ComputeError): Obstacle {

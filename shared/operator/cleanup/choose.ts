@@ -1,8 +1,8 @@
 // Which clusters a cleanup is for. One name that cannot be honoured stops it all.
 import { type ClusterRecord, keyOf } from "../../clusters/record.js";
 import { InputError } from "../../errors.js";
-import { answersTo, timesOf } from "../../judge/clusters.js";
-import type { Footprint } from "../../judge/footprints.js";
+import { answersTo, timesOf } from "../../footprints/clusters.js";
+import type { Footprint } from "../../footprints/footprints.js";
 import { canBeAssumedDead } from "../../judge/operator-policies.js";
 import { stemOf } from "../../kinds/managers.js";
 import { lastComponent } from "../../names/resource-names.js";

@@ -1,9 +1,9 @@
 // Lists the clusters of some projects, and what each has. It only reads, and needs no deployment.
 import { join } from "shlex";
-import type { Footprint } from "../../judge/footprints.js";
+import type { Footprint } from "../../footprints/footprints.js";
 import { totalUsd } from "../../judge/price.js";
-import { projectOf } from "../../judge/signs.js";
 import { pathsOf } from "../../kinds/kind.js";
+import { projectOf } from "../../names/links.js";
 import { lastComponent } from "../../names/resource-names.js";
 import { groupBy, sortedSet } from "../../runtime/collections.js";
 import { memoize } from "../../runtime/memo.js";

@@ -1,9 +1,9 @@
 // A footprint's resources as `discover` lists them: each with the evidence for it, and its price.
-import type { Footprints, Holding } from "../../judge/footprints.js";
+import type { Footprints, Holding } from "../../footprints/footprints.js";
+import { isTagTie, type Tie, tagsIn } from "../../footprints/ties.js";
 import { judge } from "../../judge/judge.js";
 import { UNOWNED } from "../../judge/operator-policies.js";
 import { type Price, pricesOf } from "../../judge/price.js";
-import { isTagTie, type Tie, tagsIn } from "../../judge/ties.js";
 import { type NodeRoute, routePath } from "../../kinds/node-route.js";
 import { routes } from "../../kinds/routes.js";
 

@@ -1,5 +1,5 @@
 // An external load balancer holds no network, but is billed, and its firewall rule is all that shows whose it is.
-import type { Footprints } from "../../judge/footprints.js";
+import type { Footprints } from "../../footprints/footprints.js";
 import { type Finding, judge } from "../../judge/judge.js";
 import { UNOWNED } from "../../judge/operator-policies.js";
 import { deleteCommand } from "../../kinds/leftovers.js";

@@ -1,6 +1,3 @@
-import { SERVICE_PROJECTS } from "../../judge/census.js";
-import { type Gap, intoGaps, sortedGaps } from "../../judge/reader.js";
-import { listKind } from "../../judge/snapshot.js";
 import { HOLDER_KINDS, type HolderKind, subnets, vms } from "../../kinds/holders.js";
 import { type Listed, listed, pathsOf } from "../../kinds/kind.js";
 import { KINDS } from "../../kinds/kinds.js";
@@ -11,6 +8,9 @@ import { type Network, networks } from "../../ports/compute/api.js";
 import { computeFailure } from "../../ports/compute/errors.js";
 import { globalRef } from "../../ports/compute/refs.js";
 import { groupBy } from "../../runtime/collections.js";
+import { SERVICE_PROJECTS } from "../../snapshot/census.js";
+import { type Gap, intoGaps, sortedGaps } from "../../snapshot/reader.js";
+import { listKind } from "../../snapshot/snapshot.js";
 import { type Host, type Known, openHost } from "../planning/open-host.js";
 import { type Reach, readerFor } from "../planning/reach.js";
 

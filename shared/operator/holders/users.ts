@@ -1,11 +1,12 @@
 // Says who still uses each holder. Compute refuses to delete little of what a VM relies on, so while a VM is on the
 // network, a holder counts as used unless it is plain that no VM can be using it.
-import { nameAll } from "../../judge/census.js";
+
 import { subnets, vms } from "../../kinds/holders.js";
 import { type Link, type Listed, pathsOf } from "../../kinds/kind.js";
 import { instanceTemplates, type ManagedGroup, managedGroups } from "../../kinds/managed-groups.js";
 import type { Instance } from "../../ports/compute/api.js";
 import { groupBy } from "../../runtime/collections.js";
+import { nameAll } from "../../snapshot/census.js";
 import type { Held } from "./search.js";
 
 export interface Surroundings {

@@ -1,7 +1,7 @@
 // The clusters that Compute shows, as things to import.
 import { validateClusterCreated } from "../../clusters/events/validate.js";
 import { InputError } from "../../errors.js";
-import type { Footprint } from "../../judge/footprints.js";
+import type { Footprint } from "../../footprints/footprints.js";
 import { ordinaryTagsOf } from "../../kinds/managers.js";
 import { lastComponent } from "../../names/resource-names.js";
 import { isoTime } from "../../runtime/clock.js";

@@ -1,7 +1,7 @@
 import type { Change } from "../../engine/write/change.js";
 import type { Conclude, Writer } from "../../engine/write/writer.js";
-import type { Reader } from "../../judge/reader.js";
 import { pathOf } from "../../ports/compute/refs.js";
+import type { Reader } from "../../snapshot/reader.js";
 import { awaitSnapshot } from "./disk-snapshot.js";
 import { type Ending, endingOf, isGone, type Result, skipped, withoutSnapshot } from "./results.js";
 import type { ResourceTarget, Target } from "./saved-plan.js";

@@ -4,7 +4,6 @@ import { join } from "shlex";
 import type { Obstacle } from "../../clusters/blockers.js";
 import type { Change } from "../../engine/write/change.js";
 import type { Finding } from "../../judge/judge.js";
-import type { Reader } from "../../judge/reader.js";
 import type { Disk } from "../../kinds/disks.js";
 import type { Listed } from "../../kinds/kind.js";
 import { stemOf } from "../../kinds/managers.js";
@@ -13,6 +12,7 @@ import { type DiskSnapshot, snapshots } from "../../ports/compute/api.js";
 import { computeFailure } from "../../ports/compute/errors.js";
 import { globalRef, type Ref, scopeTypeOf } from "../../ports/compute/refs.js";
 import { sleep } from "../../runtime/clock.js";
+import type { Reader } from "../../snapshot/reader.js";
 
 const MAX_WAIT_MS = 3_600_000;
 const UNFINISHED = ["CREATING", "UPLOADING"];

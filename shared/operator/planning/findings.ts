@@ -1,7 +1,7 @@
 // The judge's findings on several host projects at once.
-import type { Footprint, Holding } from "../../judge/footprints.js";
+import type { Footprint, Holding } from "../../footprints/footprints.js";
+import { isTagTie } from "../../footprints/ties.js";
 import { type Finding, judge, type Policy } from "../../judge/judge.js";
-import { isTagTie } from "../../judge/ties.js";
 import type { Host } from "./open-host.js";
 
 export interface Judged {

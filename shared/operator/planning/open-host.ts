@@ -5,15 +5,15 @@ import type { ClusterRecord } from "../../clusters/record.js";
 import { loadLedger } from "../../engine/ledger.js";
 import { networkOfSubnetwork, placedOn } from "../../engine/placement.js";
 import { listHost } from "../../engine/repository.js";
-import { serviceProjectsOf } from "../../judge/census.js";
-import { type Footprints, footprintsOf } from "../../judge/footprints.js";
-import type { Reader } from "../../judge/reader.js";
-import { observe } from "../../judge/snapshot.js";
-import type { Remembered } from "../../judge/ties.js";
+import { type Footprints, footprintsOf } from "../../footprints/footprints.js";
+import type { Remembered } from "../../footprints/ties.js";
 import { FRONT_END_USERS } from "../../kinds/holders.js";
 import type { Kind } from "../../kinds/kind.js";
 import { computeFailure } from "../../ports/compute/errors.js";
 import { memoize } from "../../runtime/memo.js";
+import { serviceProjectsOf } from "../../snapshot/census.js";
+import type { Reader } from "../../snapshot/reader.js";
+import { observe } from "../../snapshot/snapshot.js";
 import { type Reach, readerFor } from "./reach.js";
 
 /** The clusters on a host project's networks, and what the sweeps remember of them. */

@@ -1,9 +1,9 @@
 // Puts findings in the words of a plan.
-import type { Holding } from "../../judge/footprints.js";
+import type { Holding } from "../../footprints/footprints.js";
+import { tagsIn } from "../../footprints/ties.js";
 import type { Finding } from "../../judge/judge.js";
 import { diskOf, UNOWNED } from "../../judge/operator-policies.js";
 import { type Price, pricesOf, totalUsd } from "../../judge/price.js";
-import { tagsIn } from "../../judge/ties.js";
 import { type Disk, disks } from "../../kinds/disks.js";
 import { canonicalNetwork } from "../../names/links.js";
 import { formatDuration } from "../../runtime/clock.js";

@@ -1,14 +1,15 @@
 import { type Obstacle, obstacleOf } from "../../clusters/blockers.js";
 import { claimantKeys, prefixOf } from "../../clusters/claims.js";
 import type { Fleet } from "../../clusters/fleet.js";
+import type { Grounds } from "../../engine/write/change.js";
 import { routeDeletion } from "../../engine/write/route-deletion.js";
 import { messageOf } from "../../errors.js";
 import { whyNotDead } from "../../judge/operator-policies.js";
-import { protectionOf } from "../../judge/route-verdict.js";
-import { routesIn } from "../../judge/snapshot.js";
+import { reviewedRouteObstacle } from "../../judge/route-verdict.js";
 import type { NodeRoute } from "../../kinds/node-route.js";
 import { ComputeError } from "../../ports/compute/errors.js";
 import { groupBy, sortedSet } from "../../runtime/collections.js";
+import { routesIn } from "../../snapshot/snapshot.js";
 import type { Deletion } from "./delete-units.js";
 import { type Host, readKnown } from "./open-host.js";
 import { type Reach, readerFor } from "./reach.js";
@@ -20,11 +21,6 @@ export interface RouteDeletion extends Deletion {
   /** When its grace period ends, if it is in one. */
   notBefore?: number;
 }
-
-const IN_GRACE: Obstacle = {
-  reason: "grace-period",
-  message: "Its cluster may be alive, and may rebuild the VM.",
-};
 
 const familyOf = ({ network, name }: NodeRoute): string => `${network} ${prefixOf(name)}`;
 
@@ -61,20 +57,23 @@ async function examinerOf(
     const graceUntil = deadSince + settings.graceSeconds * 1000;
     // Only a cleanup has judged the route's whole cluster. Otherwise its prefix is all that there is to go by.
     const footprint = plan.cleanup && host?.prints.footprintOf(route);
-    const notDead = plan.cleanup && footprint && whyNotDead(footprint, plan.cleanup);
-    const hasLiveSibling = !footprint && living.has(familyOf(route));
-    const grounds = (fleet: Fleet): Obstacle | { why: string; clusters: string[] } => {
-      const claim = fleet.claimOf(route, vmTags);
-      const protection = protectionOf(route, claim) ?? notDead;
-      if (protection) return { reason: "protected", message: `Protected: ${protection}.` };
-      if (clock.now() < graceUntil && (claim.alive || hasLiveSibling)) return IN_GRACE;
-      return {
-        why: groundsOf(plan),
-        clusters: footprint ? [`${footprint.project}/${footprint.name}`] : claimantKeys(claim),
-      };
+    const review = {
+      notDead: plan.cleanup && footprint && whyNotDead(footprint, plan.cleanup),
+      hasLiveSibling: !footprint && living.has(familyOf(route)),
+      graceUntil,
     };
+    const obstacleIn = (fleet: Fleet): Obstacle | undefined =>
+      reviewedRouteObstacle(route, fleet.claimOf(route, vmTags), review, clock.now());
+    const grounds = (fleet: Fleet): Obstacle | Grounds =>
+      obstacleIn(fleet) ?? {
+        why: groundsOf(plan),
+        clusters: footprint
+          ? [`${footprint.project}/${footprint.name}`]
+          : claimantKeys(fleet.claimOf(route, vmTags)),
+      };
     const change = routeDeletion(reader, route, { summary: "delete this route", grounds });
-    return { target, change, route, notBefore: grounds(known.fleet) === IN_GRACE ? graceUntil : undefined };
+    const notBefore = obstacleIn(known.fleet)?.reason === "grace-period" ? graceUntil : undefined;
+    return { target, change, route, notBefore };
   };
 }
 

@@ -1,5 +1,6 @@
 // The clusters that a snapshot shows, registered or not: what each is called, and what is its own.
-import { prefixOf } from "../clusters/claims.js";
+
+import { prefixOf, tagKey } from "../clusters/claims.js";
 import type { Fleet, Member } from "../clusters/fleet.js";
 import { routePrefixOf } from "../clusters/spec.js";
 import { madeAt } from "../kinds/kind.js";
@@ -14,13 +15,13 @@ import {
   usualTagsOf,
 } from "../kinds/managers.js";
 import type { NodeRoute } from "../kinds/node-route.js";
-import { canonicalNetwork } from "../names/links.js";
+import { canonicalNetwork, projectOf } from "../names/links.js";
 import { groupBy, sortedSet } from "../runtime/collections.js";
+import { type Vm, vmsWith } from "../snapshot/census.js";
+import type { Group, Snapshot } from "../snapshot/snapshot.js";
 import type { Bundle } from "./bundles.js";
-import { type Vm, vmsWith } from "./census.js";
 import { namedPrefixOf, withRoutes } from "./route-signs.js";
-import { joined, joinedSigns, nameKeys, type Sign, tagKey } from "./signs.js";
-import type { Group, Snapshot } from "./snapshot.js";
+import { joined, joinedSigns, nameKeys, type Sign } from "./signs.js";
 import { isTagTie, type Remembered, type Tie } from "./ties.js";
 
 export interface Cluster {
@@ -177,7 +178,7 @@ export function findClusters(
   }
 
   // A service project's VMs on its own networks are another host's business.
-  const isHere = ({ network }: Cluster): boolean => network?.startsWith(`projects/${hostProject}/`) ?? true;
+  const isHere = ({ network }: Cluster): boolean => !network || projectOf(network) === hostProject;
   const isThere = ({ vms, groups, routes, registered }: Cluster): boolean =>
     vms.length + groups.length + routes.length > 0 || registered.some(({ state }) => state === "alive");
   return [...clusters.values()].filter(

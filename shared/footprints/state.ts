@@ -2,11 +2,11 @@
 import { type Listed, madeAt } from "../kinds/kind.js";
 import { named } from "../kinds/managers.js";
 import { markedOwner } from "../kinds/owner-mark.js";
-import { instancePath } from "../names/links.js";
-import { nameAll, vmAt } from "./census.js";
+import { instancePath, projectOf } from "../names/links.js";
+import { nameAll, vmAt } from "../snapshot/census.js";
+import type { Snapshot } from "../snapshot/snapshot.js";
 import type { Cluster } from "./clusters.js";
-import { poolMembersOf, projectOf } from "./signs.js";
-import type { Snapshot } from "./snapshot.js";
+import { poolMembersOf } from "./signs.js";
 
 const BUILDING_MS = 3_600_000;
 

@@ -14,7 +14,7 @@ import { sslCertificates } from "../kinds/proxies.js";
 import { routers } from "../kinds/routers.js";
 import type { Firewall } from "../ports/compute/api.js";
 import { components, groupBy, sortedSet } from "../runtime/collections.js";
-import type { Snapshot } from "./snapshot.js";
+import type { Snapshot } from "../snapshot/snapshot.js";
 
 export type Sort =
   /** One Service's own parts. */

@@ -1,14 +1,16 @@
 // Gives each node route to its cluster. Routes that fit none show a cluster themselves.
-import { prefixOf } from "../clusters/claims.js";
+
+import { prefixOf, tagKey } from "../clusters/claims.js";
 import { DEFAULT_ROUTE_PREFIX, ROUTE_PREFIX_LENGTH, routePrefixOf } from "../clusters/spec.js";
 import type { ManagedGroup } from "../kinds/managed-groups.js";
 import { usualTagsOf } from "../kinds/managers.js";
 import type { NodeRoute } from "../kinds/node-route.js";
-import { instancePath } from "../names/links.js";
+import { instancePath, projectOf } from "../names/links.js";
 import { components, groupBy, sortedSet } from "../runtime/collections.js";
-import type { Tagged, Vm } from "./census.js";
-import { existingVms, joined, poolMembersOf, projectOf, type Sign, signOf, tagKey } from "./signs.js";
-import type { Snapshot } from "./snapshot.js";
+import type { Tagged, Vm } from "../snapshot/census.js";
+import { allVms, existingVms } from "../snapshot/census.js";
+import type { Snapshot } from "../snapshot/snapshot.js";
+import { joined, poolMembersOf, type Sign, signOf } from "./signs.js";
 import type { Remembered } from "./ties.js";
 
 /** The prefix of a route whose cluster was given a name. */
@@ -26,7 +28,7 @@ function prefixKeyOf(route: NodeRoute): string {
 }
 
 function vmsOf(snapshot: Snapshot, routes: NodeRoute[]): Vm[] {
-  return existingVms(snapshot, sortedSet(routes.map(({ instance }) => instancePath(instance))));
+  return existingVms(snapshot.census, sortedSet(routes.map(({ instance }) => instancePath(instance))));
 }
 
 function only<Item>(items: Item[] = []): Item | undefined {
@@ -72,10 +74,7 @@ function clustersBehind(snapshot: Snapshot, signs: Sign[]): (routes: NodeRoute[]
   const { census, groups, items } = snapshot;
   const keysOf = ({ networks, tags }: Tagged): string[] =>
     networks.flatMap((network) => tags.map((tag) => tagKey(network, tag)));
-  const vmsByTag = groupBy(
-    [...census.listings.values()].flatMap(({ byPath }) => [...byPath.values()]),
-    keysOf,
-  );
+  const vmsByTag = groupBy(allVms(census), keysOf);
   const groupsByTag = groupBy(groups, keysOf);
   const knownTags = new Set(signs.flatMap(tagKeysOf));
   // A managed group names its VMs `BASE-xxxx`. kOps gives all its clusters the same bases, but labels them.

@@ -1,6 +1,8 @@
 // The VMs that can use a host project's networks.
+
 import { labelled, type Naming } from "../kinds/managers.js";
-import { canonicalNetwork } from "../names/links.js";
+import type { NodeRoute } from "../kinds/node-route.js";
+import { canonicalNetwork, instancePath, projectOf } from "../names/links.js";
 import { lastComponent } from "../names/resource-names.js";
 import { type Instance, instances } from "../ports/compute/api.js";
 import { failedWith } from "../ports/compute/errors.js";
@@ -87,8 +89,21 @@ export async function takeCensus(reader: Reader, hostProject: string, others: st
 
 /** Undefined when the VM does not exist, and `unknown` when its project was not listed. */
 export function vmAt({ listings }: Census, path: string): Vm | "unknown" | undefined {
-  const listing = listings.get(path.split("/", 2)[1] ?? "");
+  const listing = listings.get(projectOf(path));
   return listing ? listing.byPath.get(path) : "unknown";
+}
+
+/** Only Compute's warning makes a route dead, and that lags behind its VM. */
+export function lacksVm(census: Census, { dead, instance }: NodeRoute): boolean {
+  return dead || !vmAt(census, instancePath(instance));
+}
+
+export function existingVms(census: Census, paths: string[]): Vm[] {
+  return paths.map((path) => vmAt(census, path)).filter((vm) => typeof vm === "object");
+}
+
+export function allVms({ listings }: Census): Vm[] {
+  return [...listings.values()].flatMap(({ byPath }) => [...byPath.values()]);
 }
 
 export interface VmSearch {
@@ -104,7 +119,7 @@ export interface VmSearch {
 function fits({ tags, network, project }: VmSearch, candidate: Tagged): boolean {
   return (
     (network === undefined || candidate.networks.includes(network)) &&
-    (project === undefined || candidate.path.startsWith(`projects/${project}/`)) &&
+    (project === undefined || projectOf(candidate.path) === project) &&
     candidate.tags.some((tag) => tags.includes(tag))
   );
 }

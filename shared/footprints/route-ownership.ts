@@ -1,12 +1,12 @@
 // Many clusters may claim one route. This says which of a cluster's claimed routes are provably its own,
 // and which might be. The rest are neighbours', and it neither waits for them nor works on them.
+
 import { type Claim, prefixOf, stakeIdsOf } from "../clusters/claims.js";
 import type { Member } from "../clusters/fleet.js";
 import type { NodeRoute } from "../kinds/node-route.js";
-import { instancePath } from "../names/links.js";
 import { groupBy } from "../runtime/collections.js";
 import { memoize } from "../runtime/memo.js";
-import { vmAt } from "./census.js";
+import { lacksVm } from "../snapshot/census.js";
 import type { Footprints } from "./footprints.js";
 
 export interface RouteOwnership {
@@ -24,8 +24,7 @@ export function routeOwnership(prints: Footprints, allowedProjects: string[]): R
   const { snapshot, fleet, remembered } = prints;
   const byClaim = groupBy(snapshot.routes, (route) => [prints.claimOf(route)]);
   const claimsByStake = groupBy(byClaim.keys(), ({ stakes }) => stakes.map(({ id }) => id));
-  const isGone = ({ dead, instance }: NodeRoute): boolean =>
-    dead || !vmAt(snapshot.census, instancePath(instance));
+  const isGone = (route: NodeRoute): boolean => lacksVm(snapshot.census, route);
   const registeredTags = (route: NodeRoute): string[] =>
     (prints.vmTagsOf(route) ?? []).filter((tag) => fleet.useOf(route.network, tag).members.length > 0);
   const indexOf = memoize((claim: Claim) => ({

@@ -1,7 +1,6 @@
 // The evidence on each bundle. It names tags and names, not clusters, so it is the same whoever is registered.
-import type { Proof } from "../clusters/record.js";
+
 import { keyOf } from "../clusters/record.js";
-import { anchorNamed, partNamed, shortId } from "../kinds/controller-names.js";
 import type { Disk } from "../kinds/disks.js";
 import { firewalls } from "../kinds/firewalls.js";
 import { type Listed, madeAt, pathsOf } from "../kinds/kind.js";
@@ -13,9 +12,9 @@ import type { Firewall } from "../ports/compute/api.js";
 import { globalRef, pathOf } from "../ports/compute/refs.js";
 import { components, groupBy, isSubset, sortedSet } from "../runtime/collections.js";
 import { memoize } from "../runtime/memo.js";
+import { type Census, existingVms, type Tagged, vmsWith } from "../snapshot/census.js";
+import type { Snapshot } from "../snapshot/snapshot.js";
 import type { Bundle } from "./bundles.js";
-import { type Census, type Tagged, vmAt, vmsWith } from "./census.js";
-import type { Snapshot } from "./snapshot.js";
 
 /** A bundle is a cluster's if each set of tags has one of the cluster's. */
 export interface TagTie {
@@ -132,28 +131,8 @@ export function reachedFrom(items: Listed[], snapshot: Snapshot): Listed[] {
   return found;
 }
 
-/** Records of format 2 kept anchors by name. They are read as ties of whatever has that Service or cluster ID. */
-function proofsBySubject(proofs: Proof[]): Map<string | undefined, TagTie[]> {
-  const subjects = groupBy(proofs, ({ rule }) => {
-    const { service, clusterId = "" } = anchorNamed(rule) ?? partNamed(rule) ?? {};
-    return [service ?? shortId(clusterId)];
-  });
-  const tieOf = ({ rule, via = rule, network, tags }: Proof): TagTie => ({
-    by: anchorNamed(rule) || partNamed(rule)?.service ? "rule" : "link",
-    network,
-    tags: tags.map((tag) => [tag]),
-    rule: via,
-  });
-  return new Map([...subjects].map(([subject, same]) => [subject, same.map(tieOf)]));
-}
-
 /** What Compute shows now beats what is remembered. */
-export function tiesOf(
-  bundles: Bundle[],
-  snapshot: Snapshot,
-  remembered: Remembered,
-  proofs: Proof[],
-): Map<Bundle, Tie[]> {
+export function tiesOf(bundles: Bundle[], snapshot: Snapshot, remembered: Remembered): Map<Bundle, Tie[]> {
   const { census, items, users, members, groups, hostProject } = snapshot;
   const bundleAt = new Map(
     bundles.flatMap((bundle) => bundle.items.map(({ path }) => [path, bundle] as const)),
@@ -169,23 +148,14 @@ export function tiesOf(
     ),
   );
   const groupAt = new Map(groups.map((group) => [group.path, group]));
-  const oldProofs = proofsBySubject(proofs);
-  const existingVms = (paths: string[]): Tagged[] =>
-    paths.flatMap((path) => {
-      const vm = vmAt(census, path);
-      return vm && vm !== "unknown" ? [vm] : [];
-    });
   const carriersOf = memoize((search: string): TagTie[] => {
     const [network, ...tags] = search.split(" ");
     return vmTies(vmsWith(census, { tags, network }), network);
   });
 
   function recalled(bundle: Bundle, by: TagTie["by"]): TagTie[] {
-    const subjects = bundle.sort === "anchor" ? [] : bundle.service ? [bundle.service] : bundle.clusterIds;
-    return [
-      ...bundle.items.flatMap(({ resource }) => remembered(resource.id)?.ties ?? []),
-      ...subjects.flatMap((subject) => oldProofs.get(subject) ?? []),
-    ].flatMap((tie) => {
+    const ties = bundle.items.flatMap(({ resource }) => remembered(resource.id)?.ties ?? []);
+    return ties.flatMap((tie) => {
       const rule = tie.rule && items.get(pathOf(globalRef(firewalls, hostProject, tie.rule)));
       return tie.by === by ? [rule ? { ...ruleTie(rule), by } : tie] : [];
     });
@@ -213,7 +183,7 @@ export function tiesOf(
       members.get(path) ?? pathsOf(kind.backends?.(resource));
     const now = first
       ? carriersOf([first.network, ...tags].join(" "))
-      : vmTies(existingVms(reachedFrom(senders, snapshot).flatMap(membersOf)));
+      : vmTies(existingVms(census, reachedFrom(senders, snapshot).flatMap(membersOf)));
     const agrees = (tie: TagTie): boolean =>
       !first || tie.tags.every((set) => set.some((tag) => tags.includes(tag)));
     return now.length > 0 ? now : recalled(bundle, "vms").filter(agrees).slice(0, 1);
@@ -241,7 +211,7 @@ export function tiesOf(
         return [...vmTies([group ?? { tags: tags?.items ?? [], networks }]), ...label];
       }
       case "disk": {
-        const vms = existingVms(pathsOf((item.resource as Disk).users));
+        const vms = existingVms(census, pathsOf((item.resource as Disk).users));
         if (vms.length === 0) return [...recalled(bundle, "vms"), ...nameTies([item])];
         // A disk is its VM's, whichever cluster first made it.
         const label = vms[0]?.label;

@@ -1,30 +1,18 @@
 // A registered cluster's spec against the VMs that are there.
-import { type Member, registeredAt } from "../clusters/fleet.js";
+import { type Member, ownTags, registeredAt } from "../clusters/fleet.js";
 import type { Incarnation } from "../clusters/record.js";
-import { instanceTemplates, managedGroups } from "../kinds/managed-groups.js";
 import { isGke, stemOf } from "../kinds/managers.js";
-import { instancePath } from "../names/links.js";
-import { instances } from "../ports/compute/api.js";
+import { instancePath, projectOf } from "../names/links.js";
 import { groupBy, sortedSet } from "../runtime/collections.js";
 import { memoize, once } from "../runtime/memo.js";
-import { type Census, groupsWanting, type Tagged, type VmSearch, vmsWith } from "./census.js";
+import { type Census, groupsWanting, type Tagged, type VmSearch, vmsWith } from "../snapshot/census.js";
 import { timesOf } from "./clusters.js";
 import type { Footprint, Footprints, Holding } from "./footprints.js";
-import { ownTags } from "./policies.js";
-import type { Gap } from "./reader.js";
-import { poolMembersOf, projectOf } from "./signs.js";
-import type { Group } from "./snapshot.js";
+import { poolMembersOf } from "./signs.js";
 import { tagsIn } from "./ties.js";
-
-const MACHINES = [instances, managedGroups, instanceTemplates].map(({ name }) => name);
 
 function hasHad({ incarnation: { former = [] } }: Member, tags: string[]): boolean {
   return former.some(({ nodeTags }) => nodeTags.some((tag) => tags.includes(tag)));
-}
-
-/** A listing without which nobody can say that the cluster is not occupied. */
-export function hidesOccupants({ project, collection }: Gap, member: Member): boolean {
-  return project === member.project && MACHINES.includes(collection);
 }
 
 /**
@@ -33,14 +21,13 @@ export function hidesOccupants({ project, collection }: Gap, member: Member): bo
  */
 export function occupantsOf(
   member: Member,
-  { fleet, footprintOf }: Footprints,
+  { fleet, footprintOf, snapshot }: Footprints,
   census: Census,
-  groups: Group[],
 ): Tagged[] {
   const { project, name, spec, incarnation, cleanedAt = "" } = member;
   const found = (search: VmSearch): Tagged[] => [
     ...vmsWith(census, search),
-    ...groupsWanting(groups, search),
+    ...groupsWanting(snapshot.groups, search),
   ];
   const { network, nodeTags = [] } = incarnation.stray ?? {};
   const strayTags = nodeTags.filter((tag) => !fleet.useOf(network, tag).alive);
@@ -87,7 +74,7 @@ export function matcher(prints: Footprints): (member: Member) => Match {
     const isSuccessors = (madeAt: number): boolean => madeAt >= Date.parse(cleanedAt);
     const isFree = (network: string | undefined, tag: string): boolean =>
       fleet.useOf(network, tag).members.every((user) => user === member || user.state === "deleted");
-    const [elsewhere] = (hasMatched ? [] : [spec, ...member.former]).flatMap(({ nodeTags }) =>
+    const [elsewhere] = (hasMatched ? [] : member.places).flatMap(({ nodeTags }) =>
       vmsWith(snapshot.census, { project, tags: nodeTags })
         .flatMap(({ networks, madeAt }) => (isSuccessors(madeAt) ? [] : networks))
         .flatMap((network) =>

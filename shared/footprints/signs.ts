@@ -1,15 +1,18 @@
 // What shows that a cluster exists, and which of those signs are one cluster's. When in doubt two are joined,
 // since that errs towards alive.
+
+import { tagKey } from "../clusters/claims.js";
 import type { Member } from "../clusters/fleet.js";
 import { type Listed, pathsOf } from "../kinds/kind.js";
 import { isGke, type Naming, ordinaryTagsOf, spellingsOf, stemOf, tagged } from "../kinds/managers.js";
 import type { NodeRoute } from "../kinds/node-route.js";
 import { targetPools } from "../kinds/target-pools.js";
+import { projectOf } from "../names/links.js";
 import { components, groupBy } from "../runtime/collections.js";
 import { memoize } from "../runtime/memo.js";
+import { allVms, existingVms, type Vm } from "../snapshot/census.js";
+import type { Group, Snapshot } from "../snapshot/snapshot.js";
 import type { Bundle } from "./bundles.js";
-import { type Vm, vmAt } from "./census.js";
-import type { Group, Snapshot } from "./snapshot.js";
 import { isTagTie, type Tie, tagsIn } from "./ties.js";
 
 /** Some things that are all one cluster's. Signs are joined into larger ones, until each is a whole cluster. */
@@ -34,14 +37,6 @@ export function signOf(some: Partial<Sign>): Sign {
   const { project, network, tags = [], namings = [], ids = [] } = some;
   const { members = [], vms = [], groups = [], routes = [], bundles = [] } = some;
   return { project, network, tags, namings, ids, members, vms, groups, routes, bundles };
-}
-
-export function projectOf(path: string): string {
-  return path.split("/", 2)[1] ?? "";
-}
-
-export function tagKey(network: string | undefined, tag: string): string {
-  return `tag ${network} ${tag}`;
 }
 
 /** `place` is a project or a network. */
@@ -87,16 +82,8 @@ export function poolMembersOf({ items }: Bundle): string[] {
     .filter((path) => path.includes("/instances/"));
 }
 
-export function existingVms({ census }: Snapshot, paths: string[]): Vm[] {
-  return paths.map((path) => vmAt(census, path)).filter((vm) => typeof vm === "object");
-}
-
 function givenName(name: string): Naming {
   return { manager: "none", stem: stemOf(name) };
-}
-
-export function formerTagKeysOf({ former }: Member): string[] {
-  return former.flatMap(({ network, nodeTags }) => nodeTags.map((tag) => tagKey(network, tag)));
 }
 
 function memberSign(member: Member): Sign {
@@ -126,7 +113,7 @@ function bundleSigns(snapshot: Snapshot, ties: Map<Bundle, Tie[]>): Sign[] {
     if (name) return signOf({ project: owner, network, tags, bundles, namings: [givenName(name)] });
     if (bundle.provisioned && rules.length > 0) {
       // A Service's rules keep their old tags when its nodes get new ones, so its members count too.
-      const vms = existingVms(snapshot, poolMembersOf(bundle));
+      const vms = existingVms(snapshot.census, poolMembersOf(bundle));
       return signOf({ project, network, tags, bundles, vms, ids: idsOf(bundle) });
     }
     const namings = own
@@ -154,11 +141,7 @@ function groupSigns(ties: Map<Bundle, Tie[]>, known: Set<string>): Sign[] {
 
 /** One for each set of machines that are alike. Only tags that are `known` to be a cluster's count. */
 function machineSigns({ census, groups }: Snapshot, known: Set<string>): Sign[] {
-  const machines = [
-    ...[...census.listings.values()].flatMap(({ byPath }) => [...byPath.values()]),
-    ...groups,
-  ];
-  const alike = groupBy(machines, ({ path, tags, networks, label }) => [
+  const alike = groupBy([...allVms(census), ...groups], ({ path, tags, networks, label }) => [
     `${projectOf(path)} ${networks} ${tags} ${label?.manager} ${label?.stem}`,
   ]);
   return [...alike.values()].flatMap((same) => {
@@ -226,12 +209,15 @@ function joinedByName(signs: Sign[]): Sign[] {
 export function joinedSigns(snapshot: Snapshot, ties: Map<Bundle, Tie[]>, members: Member[]): Sign[] {
   const declared = [...members.map(memberSign), ...bundleSigns(snapshot, ties)];
   const known = new Set(declared.flatMap(tagKeysOf));
+  const everKnown = members
+    .flatMap(({ places }) => places)
+    .flatMap(({ network, nodeTags }) => nodeTags.map((tag) => tagKey(network, tag)));
   const isTelling = ({ tags, namings }: Sign): boolean => tags.length + namings.length > 0;
   // Machines come first, so that a cluster is said to be where they are.
   const signs = withoutSharedTags([
     ...machineSigns(snapshot, known).filter(isTelling),
     ...declared,
-    ...groupSigns(ties, new Set([...known, ...members.flatMap(formerTagKeysOf)])),
+    ...groupSigns(ties, new Set([...known, ...everKnown])),
   ]).filter((sign) => isTelling(sign) || sign.bundles.length > 0);
   const clusters = joined(signs, (sign) => [
     ...tagKeysOf(sign),

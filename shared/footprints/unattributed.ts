@@ -1,17 +1,17 @@
 // What a teardown answers for beside what is provably its cluster's. Older debris and a neighbour's things never count.
-import { type Fleet, type Member, registeredAt } from "../clusters/fleet.js";
+
+import { type Fleet, type Member, registeredAt, tagsEverOf } from "../clusters/fleet.js";
 import { stemOf } from "../kinds/managers.js";
 import type { NodeRoute } from "../kinds/node-route.js";
-import { instancePath } from "../names/links.js";
+import { projectOf } from "../names/links.js";
 import { contains, parseRange } from "../names/ranges.js";
 import { CLOCK_MARGIN_MS } from "../runtime/clock.js";
 import { groupBy } from "../runtime/collections.js";
 import { memoize } from "../runtime/memo.js";
+import { lacksVm } from "../snapshot/census.js";
 import type { Bundle } from "./bundles.js";
-import { vmAt } from "./census.js";
 import { timesOf } from "./clusters.js";
 import type { Footprint, Footprints, Holding } from "./footprints.js";
-import { projectOf } from "./signs.js";
 
 /** Whether an earlier cluster of its name had it, and so listed it, before this one was registered. */
 export function wasListedBefore(
@@ -73,7 +73,7 @@ function livesIn(
     const to = (ends.length > 0 ? ends : deaths).reduce((latest, end) => Math.max(latest, end), 0);
     if (to > 0) return { ...life, to };
     // Under another host project it may still have routes.
-    return projectOf(of.network ?? "") === snapshot.hostProject ? { ...life, lastSign: times.at(-1) } : life;
+    return projectOf(of.network) === snapshot.hostProject ? { ...life, lastSign: times.at(-1) } : life;
   }
   const found = clusters
     .filter(
@@ -91,9 +91,8 @@ export function suspectsOf(prints: Footprints): (member: Member) => Suspects {
   const holdings = groupBy(prints.unattributed, ({ items }) => [items[0]?.ref.project]);
   const lives = memoize((project: string) => livesIn(prints, project));
   const { routes, census } = prints.snapshot;
-  const isDead = ({ dead, instance }: NodeRoute): boolean => dead || !vmAt(census, instancePath(instance));
   const unclaimed = routes.filter(
-    (route) => isDead(route) && !route.name.startsWith("gke-") && !prints.claimOf(route).claimed,
+    (route) => lacksVm(census, route) && !route.name.startsWith("gke-") && !prints.claimOf(route).claimed,
   );
 
   return (member) => {
@@ -102,10 +101,9 @@ export function suspectsOf(prints: Footprints): (member: Member) => Suspects {
     const inLife = ({ madeAt }: { madeAt: number }): boolean =>
       madeAt >= since && !(madeAt > Date.parse(cleanedAt));
     const near = new Set(prints.ownedBy(member).map(({ footprint }) => footprint));
-    const places = [spec, ...member.former];
     const ledToItsVm = (route: NodeRoute): boolean =>
-      places.some(({ network }) => network === route.network) &&
-      places.some(({ nodeTags }) => prints.vmTagsOf(route)?.some((tag) => nodeTags.includes(tag)));
+      member.places.some(({ network }) => network === route.network) &&
+      tagsEverOf(member).some((tag) => prints.vmTagsOf(route)?.includes(tag));
     const isItself = (of: Life["of"]): boolean =>
       of === member ||
       ("ties" in of && of.ties.some((tie) => "stem" in tie && tie.stem === stemOf(member.name))) ||

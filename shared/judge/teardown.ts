@@ -1,62 +1,38 @@
 // What a teardown may delete. It differs from `apply` and `cleanup` only in this policy.
-import type { Fleet, Member } from "../clusters/fleet.js";
+
+import type { Obstacle } from "../clusters/blockers.js";
+import type { Member } from "../clusters/fleet.js";
+import { ownTags } from "../clusters/fleet.js";
 import type { ClusterSpec } from "../clusters/record.js";
-import { anchorNamed } from "../kinds/controller-names.js";
+import type { Footprints, Holding } from "../footprints/footprints.js";
+import { fitsTags, hasSay } from "../footprints/owners.js";
+import { signOfSleep } from "../footprints/state.js";
+import { isTagTie, tagsIn } from "../footprints/ties.js";
+import { anchorNamed, partNamed } from "../kinds/controller-names.js";
 import { forwardingRules } from "../kinds/forwarding-rules.js";
 import { lacksAccess } from "../ports/compute/errors.js";
-import { scopeTypeOf } from "../ports/compute/refs.js";
-import type { Sort } from "./bundles.js";
-import { fitsTags, type Holding, hasSay } from "./footprints.js";
-import type { Policy } from "./judge.js";
-import { signOfSleep } from "./state.js";
-import { isTagTie, type TagTie, tagsIn } from "./ties.js";
-
-/** What only `cleanup` deletes, if anything does. */
-export const ONLY_LISTED: Partial<Record<Sort, string>> = {
-  ingress: "only clusterwake cleanup deletes an Ingress's parts",
-  endpoints: "a user chose its name, and may have built on it",
-  "api-server": "only clusterwake cleanup deletes an API server's load balancer",
-  rule: "clusterwake did not make it",
-  disk: "Compute does not show whether it was to be retained",
-  router: "other VMs may rely on it",
-  machines: "clusterwake deletes no managed group or template",
-};
-
-export function rulesOf({ ties }: Holding): TagTie[] {
-  return ties.filter(isTagTie).filter(({ by }) => by === "rule");
-}
-
-/** Why something is not provably a Service's part or rule, which is all that a teardown and `apply` delete. */
-export function serviceLimit({ sort, items, ties, clusterIds }: Holding): string | undefined {
-  const odd = items.find(({ kind, ref }) => !kind.deletedIn?.includes(scopeTypeOf(ref.scope)));
-  if (ONLY_LISTED[sort] ?? odd)
-    return ONLY_LISTED[sort] ?? `Kubernetes makes no such ${odd?.kind.noun} for a Service`;
-  if (sort === "shared" && clusterIds.length === 0)
-    return "its cluster ID is empty, so unrelated clusters may share it";
-  return ties.some(({ by }) => by === "rule" || by === "vms")
-    ? undefined
-    : "no firewall rule proves whose it is";
-}
+import { parseLink } from "../ports/compute/refs.js";
+import { SERVICE_PROJECTS } from "../snapshot/census.js";
+import type { Finding, Policy } from "./judge.js";
+import { ONLY_LISTED, rulesOf, serviceLimit } from "./limits.js";
 
 function isServiceRule({ sort, items }: Holding): boolean {
   return sort === "anchor" && anchorNamed(items[0]?.ref.name)?.ofServiceRules === true;
 }
 
-/** A tag that a live cluster shares proves nothing, so nothing waits for the VMs that carry it. */
-export function ownTags({ spec }: Pick<Member, "spec">, fleet: Fleet): string[] {
-  return spec.nodeTags.filter((tag) => !fleet.useOf(spec.network, tag).alive);
-}
-
 export interface Teardown {
   member: Member;
-  fleet: Fleet;
-  /** Whether the census has every project that can use the network. */
-  everywhere: boolean;
   /** Whether it is an unmarked rule that another tool made under one of the cluster's rule names. */
   isOwnRule(holding: Holding): boolean;
+  /** Why Compute has refused to delete it in this run. */
+  refusalOf(path: string): Obstacle | undefined;
 }
 
-export function teardownPolicy({ member, fleet, everywhere, isOwnRule }: Teardown): Policy {
+export function teardownPolicy(
+  { fleet, snapshot }: Footprints,
+  { member, isOwnRule, refusalOf }: Teardown,
+): Policy {
+  const { everywhere } = snapshot.census;
   const { spec, project, incarnation } = member;
   const tags = ownTags(member, fleet);
 
@@ -106,10 +82,28 @@ export function teardownPolicy({ member, fleet, everywhere, isOwnRule }: Teardow
     search: () => ({ tags, network: spec.network }),
     // Another project that we have no access to is passed over.
     heeds: (gap) =>
-      (gap.project === project && gap.collection !== "serviceProjects") ||
+      (gap.project === project && gap.collection !== SERVICE_PROJECTS) ||
       gap.collection === "firewalls" ||
       !lacksAccess(gap.error),
     outlives: (anchor, { kind }) =>
       kind === forwardingRules && !(isServiceRule(anchor) && spec.firewall.cleanLoadBalancerRules),
+    // A user that no listing showed is named by Compute's refusal. A VM or a part of ours may be named just after it has gone.
+    spares({ path, ref }) {
+      const { reason, message = "" } = refusalOf(path) ?? {};
+      const user = reason === "in-use" ? parseLink(/used by '([^']+)'/.exec(message)?.[1]) : undefined;
+      return user && user.collection !== "instances" && !partNamed(user.name)
+        ? `${user.path} uses ${ref.name}`
+        : undefined;
+    },
   };
+}
+
+/** What a live cluster may own too is left to that cluster. */
+export function isInherited({ owners }: Holding): boolean {
+  return owners.some(({ state }) => state === "alive");
+}
+
+/** Whether the teardown stays open for it. What turns up after a teardown may be an unregistered successor's. */
+export function isDue({ verdict, obstacle }: Finding, { cleanedAt }: Member): boolean {
+  return verdict === "delete" || (verdict === "wait" && !(cleanedAt && obstacle?.reason === "vm-exists"));
 }

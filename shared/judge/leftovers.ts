@@ -1,20 +1,20 @@
-// What a teardown leaves, in the words of the record.
-import type { Member } from "../../clusters/fleet.js";
-import type { Leftover } from "../../clusters/record.js";
-import { type Sort, serviceNameOf } from "../../judge/bundles.js";
-import type { Footprints, Holding } from "../../judge/footprints.js";
-import { type Finding, judge } from "../../judge/judge.js";
-import { UNOWNED } from "../../judge/operator-policies.js";
-import { type Price, pricesOf, totalUsd } from "../../judge/price.js";
-import type { Gap } from "../../judge/reader.js";
-import { projectOf } from "../../judge/signs.js";
-import { isTagTie, servesVms } from "../../judge/ties.js";
-import { type Suspects, wasListedBefore } from "../../judge/unattributed.js";
-import { type Listed, listed, pathsOf } from "../../kinds/kind.js";
-import { deleteCommand } from "../../kinds/leftovers.js";
-import type { NodeRoute } from "../../kinds/node-route.js";
-import { routes } from "../../kinds/routes.js";
-import { lastComponent } from "../../names/resource-names.js";
+// What a teardown lists as left behind, what it only warns of, and what it could not check.
+import type { Member } from "../clusters/fleet.js";
+import type { Leftover } from "../clusters/record.js";
+import { type Sort, serviceNameOf } from "../footprints/bundles.js";
+import type { Footprints, Holding } from "../footprints/footprints.js";
+import { isTagTie, servesVms } from "../footprints/ties.js";
+import { type Suspects, wasListedBefore } from "../footprints/unattributed.js";
+import { type Listed, listed, pathsOf } from "../kinds/kind.js";
+import { deleteCommand } from "../kinds/leftovers.js";
+import type { NodeRoute } from "../kinds/node-route.js";
+import { routes } from "../kinds/routes.js";
+import { projectOf } from "../names/links.js";
+import { lastComponent } from "../names/resource-names.js";
+import type { Gap } from "../snapshot/reader.js";
+import { type Finding, judge } from "./judge.js";
+import { UNOWNED } from "./operator-policies.js";
+import { type Price, pricesOf, totalUsd } from "./price.js";
 
 export interface Report {
   leftovers: Leftover[];
@@ -56,9 +56,9 @@ export function routeLeftover(route: NodeRoute, reason: string): Leftover {
 
 /** A deletion that names a cluster which was never registered, and that matches nothing, may have a misspelt name. */
 function doubtsAbout({ clusters }: Footprints, member: Member, owned: Holding[]): string[] {
-  const { incarnation, spec, former } = member;
+  const { incarnation, spec, places } = member;
   const { createdAt, vmsSeen } = incarnation;
-  const afar = former.findLast(({ network }) => network && projectOf(network) !== spec.hostProject);
+  const afar = places.findLast(({ network }) => network && projectOf(network) !== spec.hostProject);
   if (afar) return [`the rules and routes on ${afar.network}, where its VMs were found`];
   if (createdAt !== undefined || vmsSeen || owned.length > 0) return [];
   return clusters

@@ -64,11 +64,6 @@ export function tagsEverOf({ places }: Member): string[] {
   return [...new Set(places.flatMap(({ nodeTags }) => nodeTags))];
 }
 
-/** A tag that a live cluster shares proves nothing, so nothing waits for the VMs that carry it. */
-export function ownTags({ spec }: Member, fleet: Fleet): string[] {
-  return spec.nodeTags.filter((tag) => !fleet.useOf(spec.network, tag).alive);
-}
-
 function membersOf(record: ClusterRecord, allowed: boolean): Member[] {
   const { project, name, heldUpdate, abandoned } = record;
   function member(incarnation: DescribedIncarnation, state: Member["state"]): Member {

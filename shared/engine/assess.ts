@@ -20,7 +20,7 @@ import { isoTime } from "../runtime/clock.js";
 import { sortedSet } from "../runtime/collections.js";
 import { networkLeftBy, ownRuleStep } from "./own-rule-step.js";
 import { type Case, isOpen, type Step } from "./step.js";
-import { rulesIn, type Survey } from "./survey.js";
+import { ledgerOf, rulesIn, type Survey } from "./survey.js";
 import type { TeardownState } from "./teardown/teardown.js";
 import { assessTeardown, lookForTeardowns } from "./teardown/teardown.js";
 import type { Memory } from "./write/change.js";
@@ -90,6 +90,7 @@ async function assessIn(subject: Case): Promise<Omit<Assessment, "finalizers" | 
   const needsDepth = isEnding || judged?.own.some(({ edit }) => networkLeftBy(subject, edit));
   const prints = needsDepth ? await lookForTeardowns(subject) : undefined;
   const endings = prints ? await teardownsIn(subject, prints, taken) : [];
+  if (prints) await (await ledgerOf(survey, hostProject)).save();
   const keptAsTheyAre = record.finalizers.map((finalizer) => ({ resource: keyOf(record), finalizer }));
   const nothing = { leftovers: [], unchecked: [], memories: [], strayFound: false, failed: true };
   if (!endings) {

@@ -151,8 +151,9 @@ export async function loadLedger(
       const before = entries.get(resourceId);
       if (JSON.stringify({ ...before, ...fields }) === JSON.stringify(before ?? {})) return;
       const news = before || madeAt(fields) ? fields : { notedAt: clock.now(), ...fields };
-      entries.set(resourceId, { ...before, ...news });
-      unsaved.set(resourceId, { ...unsaved.get(resourceId), ...news });
+      // A new entry is held once, which matters at 100,000 routes.
+      entries.set(resourceId, before ? { ...before, ...news } : news);
+      unsaved.set(resourceId, before ? { ...unsaved.get(resourceId), ...news } : news);
     },
     forget(begunAt, isGone) {
       for (const [resourceId, entry] of entries) {

@@ -11,8 +11,8 @@ import {
 import { InputError } from "../errors.js";
 import { ComputeError } from "../ports/compute/errors.js";
 import { reject } from "./events/rejected.js";
-import { networkOfSubnetwork, placedOn } from "./placement.js";
 import type { Run } from "./run.js";
+import { networkOfSubnetwork, placedOn } from "./subnetworks.js";
 
 export interface Placement {
   /** The record with a subnetwork's network filled in. It has a new revision, and must be stored. */

@@ -1,11 +1,12 @@
 // A registered cluster's spec against the VMs that are there.
-import { type Member, ownTags, registeredAt } from "../clusters/fleet.js";
-import type { Incarnation } from "../clusters/record.js";
+import type { TagUse } from "../clusters/fleet.js";
+import { type Member, registeredAt } from "../clusters/fleet.js";
+import type { FormerSpec, Incarnation } from "../clusters/record.js";
 import { isGke, stemOf } from "../kinds/managers.js";
 import { instancePath, projectOf } from "../names/links.js";
 import { groupBy, sortedSet } from "../runtime/collections.js";
 import { memoize, once } from "../runtime/memo.js";
-import { type Census, groupsWanting, type Tagged, type VmSearch, vmsWith } from "../snapshot/census.js";
+import { type Census, groupsWanting, type Tagged, vmsWith } from "../snapshot/census.js";
 import { timesOf } from "./clusters.js";
 import type { Footprint, Footprints, Holding } from "./footprints.js";
 import { poolMembersOf } from "./signs.js";
@@ -25,12 +26,13 @@ export function occupantsOf(
   census: Census,
 ): Tagged[] {
   const { project, name, spec, incarnation, cleanedAt = "" } = member;
-  const found = (search: VmSearch): Tagged[] => [
-    ...vmsWith(census, search),
-    ...groupsWanting(snapshot.groups, search),
-  ];
-  const { network, nodeTags = [] } = incarnation.stray ?? {};
-  const strayTags = nodeTags.filter((tag) => !fleet.useOf(network, tag).alive);
+  /** VMs with a tag that a live cluster of the same project shares may be that cluster's. */
+  function withOwnTags({ network, nodeTags }: Pick<FormerSpec, "network" | "nodeTags">): Tagged[] {
+    const isShared = ({ alive, members }: TagUse): boolean =>
+      alive && members.some((other) => other.state === "alive" && other.project === project);
+    const search = { project, network, tags: nodeTags.filter((tag) => !isShared(fleet.useOf(network, tag))) };
+    return [...vmsWith(census, search), ...groupsWanting(snapshot.groups, search)];
+  }
   // Strays that are older than its registration are more likely a neighbour's, unless its spec once had their tags.
   const isItsStray = ({ madeAt, tags }: Tagged): boolean =>
     madeAt >= registeredAt(member) || hasHad(member, tags);
@@ -40,8 +42,8 @@ export function occupantsOf(
   const all = new Map(
     [
       ...(registered.some(({ state }) => state === "alive") ? [] : vms.filter(isLabelled)),
-      ...found({ project, network: spec.network, tags: ownTags(member, fleet) }),
-      ...found({ project, network, tags: strayTags }).filter(isItsStray),
+      ...withOwnTags(spec),
+      ...(incarnation.stray ? withOwnTags(incarnation.stray).filter(isItsStray) : []),
     ].map((occupant) => [occupant.path, occupant]),
   );
   return [...all.values()]

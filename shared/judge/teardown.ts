@@ -2,7 +2,6 @@
 
 import type { Obstacle } from "../clusters/blockers.js";
 import type { Member } from "../clusters/fleet.js";
-import { ownTags } from "../clusters/fleet.js";
 import type { ClusterSpec } from "../clusters/record.js";
 import type { Footprints, Holding } from "../footprints/footprints.js";
 import { fitsTags, hasSay } from "../footprints/owners.js";
@@ -34,7 +33,8 @@ export function teardownPolicy(
 ): Policy {
   const { everywhere } = snapshot.census;
   const { spec, project, incarnation } = member;
-  const tags = ownTags(member, fleet);
+  // A tag that a live cluster shares proves nothing, so nothing waits for the VMs that carry it.
+  const tags = spec.nodeTags.filter((tag) => !fleet.useOf(spec.network, tag).alive);
 
   /** Why this spec does not ask for the deletion. */
   function unasked(holding: Holding, { mode, cleanup, firewall }: ClusterSpec): string | undefined {

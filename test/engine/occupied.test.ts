@@ -56,6 +56,17 @@ describe("its rules stay", () => {
     expect([(await site.tearDown()).blockers, ownRules(site)]).toMatchObject([[{ reason }], RULES]);
   });
 
+  it("when a live cluster in another project has the tag of its VM too", async () => {
+    const site = await createSite({});
+    const network = `projects/${PROJECT}/global/networks/vpc-a`;
+    await site.create({ name: "blog", project: "acme-host", network, nodeTags: [TAG], mode: "cleanup-only" });
+    await site.delete();
+    expect([(await site.cluster()).blockers, ownRules(site)]).toMatchObject([
+      [{ reason: "vm-exists" }],
+      RULES,
+    ]);
+  });
+
   it("when a VM appears between the look and their deletion", async () => {
     const site = await createSite({});
     site.cloud.inject({
@@ -135,16 +146,22 @@ it("the audit trail says who asked, what a deletion saves, and which rules were 
   expect(entries.flatMap(({ monthlyUsd }) => monthlyUsd ?? [])).toEqual([18.25]);
 });
 
-it("an observed cluster keeps its rules while it has VMs, though a successor elsewhere needs their names", async () => {
-  const world = createWorld();
-  const networks = () => world.cloud.firewalls(PROJECT).map(({ network }) => network.split("/").pop());
-  await world.create({ ...shop, uid: "a" });
-  const node = world.addNode();
-  await world.create({ ...shop, uid: "a", mode: "observe" });
-  await world.create({ ...shop, uid: "b", network: "vpc-a2" });
-  expect(networks()).toEqual(["vpc-a", "vpc-a"]);
-  expect((await world.cluster()).blockers[0].reason).toBe("vm-exists");
-  world.cloud.killVm(node);
-  await world.sweep();
-  expect(networks()).toEqual(["vpc-a2", "vpc-a2"]);
-});
+it.each(["instances", "instanceGroupManagers"])(
+  "an observed cluster keeps its rules while it has %s, though a successor elsewhere needs their names",
+  async (collection) => {
+    const world = createWorld();
+    const networks = () => world.cloud.firewalls(PROJECT).map(({ network }) => nameOf(network));
+    await world.create({ ...shop, uid: "a" });
+    const made = addGroup(world, 1);
+    const [occupant] = ofKind(made, collection);
+    for (const path of made.filter((each) => /\/(instances|instanceGroupManagers)\//.test(each)))
+      if (path !== occupant) world.cloud.removeResource(path);
+    await world.create({ ...shop, uid: "a", mode: "observe" });
+    await world.create({ ...shop, uid: "b", network: "vpc-a2" });
+    expect(networks()).toEqual(["vpc-a", "vpc-a"]);
+    expect((await world.cluster()).blockers[0].reason).toBe("vm-exists");
+    world.cloud.removeResource(occupant);
+    await world.sweep();
+    expect(networks()).toEqual(["vpc-a2", "vpc-a2"]);
+  },
+);

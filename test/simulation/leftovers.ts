@@ -57,12 +57,17 @@ function belongings(stage: Stage, life: Life, rules: Firewall[], since: number) 
       services.some((other) => other.life !== life && other.rules.some((rule) => rule.path.includes(id)))
     );
   };
-  const partsOf = ({ parts, rules: own, isIngress, disturbed }: Service) =>
+  // A standing rule that was pointed at other VMs outweighs one that has gone.
+  const isDisturbed = (path: string) =>
+    services.some(({ parts, disturbed }) => disturbed && parts.includes(path));
+  const partsOf = ({ parts, rules: own, isIngress }: Service) =>
     parts.filter((path) => {
       if (hasCopiedId(path)) return false;
       if (isIngress)
         return inTime(path) && own.some(proves(path)) && !own.some((rule) => rule.path.endsWith("-l7"));
-      const anchors = anchorsOf(stage, path).filter((rule) => !disturbed || cloud.resource(rule.path));
+      const anchors = anchorsOf(stage, path).filter(
+        (rule) => !isDisturbed(path) || cloud.resource(rule.path),
+      );
       return (isShared(path) ? inTime(path) : wasThere(path, since)) && anchors.some(proves(path));
     });
   return {

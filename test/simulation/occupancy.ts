@@ -4,12 +4,23 @@ import type { Life } from "./model.js";
 import type { Stage } from "./stage.js";
 import { nameOf, overlap } from "./words.js";
 
-/** A VM or a managed group that the process must have seen. A tag that a live cluster has too is not the cluster's own. */
-function occupantOf({ model, history, groups, touchedAt }: Stage, knowledge: Knowledge, life: Life) {
+/** A successor's deletion overtook its creation, so nothing has said that this one was replaced. */
+function isReplacedUnannounced(records: Stage["records"], { uid, last }: Life) {
+  const { current, deletedAt } = records.get(last.key) ?? {};
+  return !deletedAt && uid !== undefined && uid === current?.uid;
+}
+
+/** A VM or a managed group that the process must have seen. A tag that a live cluster of its project has too is not the cluster's own. */
+function occupantOf({ model, history, groups, touchedAt, records }: Stage, knowledge: Knowledge, life: Life) {
   const { project, network, tags } = life.last;
-  const mayLive = ({ ended, deletedAt = 0, last }: Life) =>
-    !ended || deletedAt >= knowledge.startedAt || !model.isKnownBy(last.key, knowledge.startedAt);
-  const others = model.lives.flatMap((other) => (other !== life && mayLive(other) ? other.specs : []));
+  const mayLive = (other: Life) =>
+    !other.ended ||
+    (other.deletedAt ?? 0) >= knowledge.startedAt ||
+    !model.isKnownBy(other.last.key, knowledge.startedAt) ||
+    isReplacedUnannounced(records, other);
+  const others = model.lives
+    .filter((other) => other !== life && other.last.project === project && mayLive(other))
+    .flatMap(({ specs }) => specs);
   const own = tags.filter((tag) => !others.some((asked) => asked.tags.includes(tag)));
   // What is made once the teardown has finished is a successor's.
   const madeBefore = (life.cleanedAt ?? Infinity) - history.skewMs;
@@ -41,9 +52,7 @@ export function checkVacant(
 ) {
   const lives = stage.model.lives.filter(({ last }) => last.key === actor && last.network === network);
   if (lives.length === 0 || !lives.every(({ ended }) => ended) || !knowledge.knowsEvents(actor)) return;
-  // A successor's deletion overtook its creation, so nothing has said that this one was replaced.
-  const { current, deletedAt } = stage.records.get(actor) ?? {};
-  if (!deletedAt && lives.some(({ uid }) => uid !== undefined && uid === current?.uid)) return;
+  if (lives.some((life) => isReplacedUnannounced(stage.records, life))) return;
   const occupants = lives.map((life) => occupantOf(stage, knowledge, life));
   if (occupants.every(Boolean))
     stage.fail("occupied", `${path} was deleted while ${occupants[0]} occupied ${actor}`);

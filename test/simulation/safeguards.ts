@@ -62,7 +62,7 @@ export const SAFEGUARDS: Safeguard[] = [
   {
     name: "holding a teardown while a VM has the cluster's tags",
     file: "shared/footprints/occupancy.ts",
-    text: "...vmsWith(census, search),",
+    text: "...vmsWith(census, search), ",
     replacement: "",
     caughtBy: "occupied",
     seed: 75,

@@ -1,7 +1,7 @@
 import { converge } from "../converge.js";
-import { networkOfSubnetwork } from "../placement.js";
 import { beginRound } from "../round.js";
 import type { Run } from "../run.js";
+import { networkOfSubnetwork } from "../subnetworks.js";
 import { awaitsTeardown, tearDownAll } from "../teardown/together.js";
 import { inTurns } from "../turns.js";
 import { type PublishedMessage, receiptFor, writeReceipt } from "./receipts.js";

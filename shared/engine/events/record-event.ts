@@ -11,8 +11,8 @@ import { modify } from "../../ports/store/slot.js";
 import { isoTime } from "../../runtime/clock.js";
 import { sortedSet } from "../../runtime/collections.js";
 import type { Settings } from "../../runtime/settings.js";
-import { placedOn } from "../placement.js";
 import { clusterSlot, type StoredCluster } from "../repository.js";
+import { placedOn } from "../subnetworks.js";
 
 /** A validated event. `publishedAt` is in epoch milliseconds, and is the event's time if it has none. */
 export type ClusterEvent =

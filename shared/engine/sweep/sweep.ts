@@ -10,7 +10,7 @@ import { archivedWanted } from "../recall.js";
 import type { StoredCluster } from "../repository.js";
 import { beginRound, type Round } from "../round.js";
 import type { Run } from "../run.js";
-import { deepLook, type NotedRoutes, notedRoutesIn, rulesIn, type Survey } from "../survey.js";
+import { deepLook, ledgerOf, type NotedRoutes, notedRoutesIn, rulesIn, type Survey } from "../survey.js";
 import { awaitingIn, awaitsTeardown, tearDownAll } from "../teardown/together.js";
 import { inTurns, type TurnState } from "../turns.js";
 import { digestOf, isConclusive, isDeepLookDue } from "./depth.js";
@@ -109,6 +109,7 @@ async function sweepOnce(run: Run, hostProject: string, state: TurnState): Promi
   const prints = isDeep
     ? await deepLook(survey, hostProject, fleet, { projects, everywhere: true })
     : undefined;
+  if (prints) await (await ledgerOf(survey, hostProject)).save();
   const returned = [
     ...(rules ? ownersOfReturnedRules(rules, hostProject, records, fleet, log) : []),
     ...(prints ? [...ownersOfReturnedRoutes(prints, allowedProjects), ...nowCheckable(prints, records)] : []),

@@ -12,8 +12,9 @@ import { isoTime } from "../../runtime/clock.js";
 import { memoize } from "../../runtime/memo.js";
 import { perReader } from "../../snapshot/reader.js";
 import { dueRouteDeletion } from "../dead-routes.js";
+import { noteName } from "../notes.js";
 import type { Step } from "../step.js";
-import { type NotedRoutes, notedRoutesIn, noteNames, type Survey } from "../survey.js";
+import { notedRoutesIn, type Survey } from "../survey.js";
 
 export interface RouteSteps {
   steps: Step[];
@@ -21,24 +22,20 @@ export interface RouteSteps {
   vmsGoneAt: string | undefined;
 }
 
-function routeStep(
-  survey: Survey,
-  { fleet, snapshot }: Footprints,
-  noted: NotedRoutes,
-  route: NodeRoute,
-): Step {
-  const obstacle = awaitedRouteObstacle(route, snapshot.census, noted.judge(route, fleet));
-  const change = obstacle ? undefined : dueRouteDeletion(survey, noted, route, fleet);
-  return { resource: routePath(route), finalizer: ROUTES_FINALIZER, obstacle, change };
-}
-
 /** Worked out once for all the teardowns of a look, since they may all claim the same routes. */
 const sharedBy = perReader(async (survey: Survey, prints: Footprints) => {
-  const noted = await notedRoutesIn(survey, prints.snapshot.hostProject);
+  const { fleet, snapshot } = prints;
+  const noted = await notedRoutesIn(survey, snapshot.hostProject);
+  const stepOf = memoize((route: NodeRoute): Step => {
+    const obstacle = awaitedRouteObstacle(route, snapshot.census, noted.judge(route, fleet));
+    const change = obstacle ? undefined : dueRouteDeletion(survey, noted, route, fleet);
+    return { resource: routePath(route), finalizer: ROUTES_FINALIZER, obstacle, change };
+  });
   return {
     noted,
+    stepOf,
+    named: new Set<NodeRoute>(),
     ownership: routeOwnership(prints, survey.settings.projects),
-    stepOf: memoize((route: NodeRoute) => routeStep(survey, prints, noted, route)),
   };
 });
 
@@ -50,7 +47,7 @@ export async function routeSteps(
   held: boolean,
 ): Promise<RouteSteps> {
   const { spec, incarnation } = member;
-  const { noted, ownership, stepOf } = await sharedBy(survey, prints);
+  const { noted, named, ownership, stepOf } = await sharedBy(survey, prints);
   const cutOff = held ? Number.POSITIVE_INFINITY : Date.parse(incarnation.vmsGoneAt ?? "") || undefined;
   const awaited = ownership.awaited(member, cutOff);
   const steps: Step[] = [];
@@ -61,6 +58,9 @@ export async function routeSteps(
     else steps.push(stepOf(route));
   }
   const going = awaited.routes.filter((route) => route.dead && stepOf(route).change);
-  await noteNames(noted, going.slice(0, survey.settings.maxDeletes), spec.nodeTags);
+  for (const route of going.slice(0, survey.settings.maxDeletes).filter((each) => !named.has(each))) {
+    named.add(route);
+    noteName(route, spec.nodeTags, noted.listedAt, noted.ledger);
+  }
   return { steps, leftovers, vmsGoneAt: held || !awaited.vmsGoneAt ? undefined : isoTime(awaited.vmsGoneAt) };
 }

@@ -10,7 +10,6 @@ import { modify } from "../../ports/store/slot.js";
 import { groupBy } from "../../runtime/collections.js";
 import { type Deleting, deleteReviewed } from "../planning/apply.js";
 import { judgeHosts } from "../planning/findings.js";
-import { routePlanner } from "../planning/judge.js";
 import { readClusters, type Sources } from "../planning/live.js";
 import { type Host, openHost } from "../planning/open-host.js";
 import { assemblePlan, type Plan, type PlannedResource, type PlannedRoute } from "../planning/plan.js";
@@ -18,6 +17,7 @@ import { plannedResources } from "../planning/plan-resources.js";
 import type { Reach } from "../planning/reach.js";
 import { recheck } from "../planning/recheck.js";
 import { isGone, type Result } from "../planning/results.js";
+import { routePlanner } from "../planning/route-entries.js";
 import { reviewedPlan } from "../planning/saved-plan.js";
 import { type Candidate, type Choice, candidatesIn, chooseClusters } from "./choose.js";
 

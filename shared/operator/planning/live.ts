@@ -5,12 +5,12 @@ import { canonicalNetwork } from "../../names/links.js";
 import type { ComputeReader } from "../../ports/compute/caller.js";
 import { computeFailure } from "../../ports/compute/errors.js";
 import { unplacedWarning } from "./given-clusters.js";
-import { judgeRoutes } from "./judge.js";
 import { type Known, openHost, readKnown } from "./open-host.js";
 import type { Plan, PlanContents, RouteQuota } from "./plan.js";
 import { gapWarnings, planResources, type ResourceRequest } from "./plan-resources.js";
 import { type Reach, reaching, readerFor } from "./reach.js";
 import { findRegistry } from "./registry.js";
+import { judgeRoutes } from "./route-entries.js";
 
 export interface Sources {
   /** The host projects. */

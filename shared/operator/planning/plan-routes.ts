@@ -4,8 +4,8 @@ import { InputError } from "../../errors.js";
 import type { Located } from "../../input/read-documents.js";
 import type { Route } from "../../ports/compute/api.js";
 import { recordsOf, unplacedWarning } from "./given-clusters.js";
-import { judgeRoutes } from "./judge.js";
 import { assemblePlan, type Plan, type PlanContents } from "./plan.js";
+import { judgeRoutes } from "./route-entries.js";
 
 export interface PlanOptions {
   /** The clusters that may claim routes. Default: none. */

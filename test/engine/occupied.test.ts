@@ -153,7 +153,7 @@ it.each(["instances", "instanceGroupManagers"])(
     const networks = () => world.cloud.firewalls(PROJECT).map(({ network }) => nameOf(network));
     await world.create({ ...shop, uid: "a" });
     const made = addGroup(world, 1);
-    const [occupant] = ofKind(made, collection);
+    const occupant = ofKind(made, collection);
     for (const path of made.filter((each) => /\/(instances|instanceGroupManagers)\//.test(each)))
       if (path !== occupant) world.cloud.removeResource(path);
     await world.create({ ...shop, uid: "a", mode: "observe" });

@@ -59,14 +59,16 @@ function belongings(stage: Stage, life: Life, rules: Firewall[], since: number) 
   };
   // A standing rule that was pointed at other VMs outweighs one that has gone.
   const isDisturbed = (path: string) =>
-    services.some(({ parts, disturbed }) => disturbed && parts.includes(path));
-  const partsOf = ({ parts, rules: own, isIngress }: Service) =>
+    services.some(
+      ({ rules: own, disturbed }) => disturbed && anchorsOf(stage, path).some((rule) => own.includes(rule)),
+    );
+  const partsOf = ({ parts, rules: own, isIngress, disturbed }: Service) =>
     parts.filter((path) => {
       if (hasCopiedId(path)) return false;
       if (isIngress)
         return inTime(path) && own.some(proves(path)) && !own.some((rule) => rule.path.endsWith("-l7"));
       const anchors = anchorsOf(stage, path).filter(
-        (rule) => !isDisturbed(path) || cloud.resource(rule.path),
+        (rule) => !(disturbed || isDisturbed(path)) || cloud.resource(rule.path),
       );
       return (isShared(path) ? inTime(path) : wasThere(path, since)) && anchors.some(proves(path));
     });

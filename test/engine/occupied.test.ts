@@ -154,8 +154,9 @@ it.each(["instances", "instanceGroupManagers"])(
     await world.create({ ...shop, uid: "a" });
     const made = addGroup(world, 1);
     const occupant = ofKind(made, collection);
-    for (const path of made.filter((each) => /\/(instances|instanceGroupManagers)\//.test(each)))
-      if (path !== occupant) world.cloud.removeResource(path);
+    if (collection === "instances")
+      world.cloud.addResource(ofKind(made, "instanceGroupManagers"), { targetSize: 0 });
+    else world.cloud.removeResource(ofKind(made, "instances"));
     await world.create({ ...shop, uid: "a", mode: "observe" });
     await world.create({ ...shop, uid: "b", network: "vpc-a2" });
     expect(networks()).toEqual(["vpc-a", "vpc-a"]);

@@ -27,13 +27,13 @@ describe("with a safeguard removed", () => {
 
   it("a failure is shrunk, and its seed alone brings it back", async () => {
     const without = SAFEGUARDS.find(({ caughtBy }) => caughtBy === "width");
-    const { failure } = await simulate({ count: 100, without });
-    if (!failure) expect.fail("nothing failed");
-    const whole = await simulate({ seed: failure.seed, count: 1, without, shrink: false });
+    const { failure: whole } = await simulate({ count: 100, without, shrink: false });
+    const alone = { seed: whole.seed, count: 1, without };
+    expect((await simulate({ ...alone, shrink: false })).failure).toEqual(whole);
+    const { failure } = await simulate(alone);
     const steps = ({ history }) => history.match(/"do":/g).length;
-    expect(steps(failure)).toBeLessThan(steps(whole.failure));
+    expect(steps(failure)).toBeLessThan(steps(whole));
     expect(describeFailure(failure)).toContain(`npm run simulate -- --seed ${failure.seed} --count 1`);
-    expect((await simulate({ seed: failure.seed, count: 1, without })).failure).toEqual(failure);
   });
 
   it("refuses to run when the safeguard's text has left the source", async () => {

@@ -10,8 +10,6 @@ import { DEFAULT_ROUTE_PREFIX } from "./spec.js";
 /** A range is filed under the longest of these that contains it, so that a route has few keys to try. */
 const LENGTHS = { ipv4: [20, 16, 12, 8, 0], ipv6: [56, 48, 32, 0] };
 
-export const EVERY_CLUSTER = "all";
-
 export function isArchivable({ phase, leftovers, unchecked, heldUpdate, lease }: ClusterRecord): boolean {
   return phase === "deleted" && leftovers.length === 0 && !unchecked && !heldUpdate && !lease;
 }
@@ -46,5 +44,5 @@ export function archiveKeys(record: ClusterRecord): string[] {
       ),
     ]),
   );
-  return sortedSet([EVERY_CLUSTER, ...record.hostProjects, keyOf(record), ...claims]);
+  return sortedSet([...record.hostProjects, keyOf(record), ...claims]);
 }

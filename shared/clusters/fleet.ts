@@ -1,3 +1,4 @@
+import { stemOf } from "../names/resource-names.js";
 import { groupBy } from "../runtime/collections.js";
 import { memoize } from "../runtime/memo.js";
 import type { Obstacle } from "./blockers.js";
@@ -39,6 +40,8 @@ export interface Fleet {
   claimOf: ClaimOf;
   /** A record's incarnations, newest first. */
   membersOf(key: string): Member[];
+  /** In any project, those whose names Compute would spell like this one. */
+  named(name: string): Member[];
   useOf(network: string | undefined, tag: string): TagUse;
 }
 
@@ -115,8 +118,10 @@ export function fleetOf(
   });
   const claimants = members.filter(isClaimant);
   const byKey = groupBy(members, ({ key }) => [key]);
+  const byStem = groupBy(members, ({ name }) => [stemOf(name)]);
   return {
     members,
+    named: (name) => byStem.get(stemOf(name)) ?? [],
     proofs: records.flatMap(({ proofs = [] }) => proofs),
     membersOf: (key) => byKey.get(key) ?? [],
     claimants,

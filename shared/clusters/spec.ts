@@ -8,7 +8,7 @@ import {
 } from "../names/links.js";
 import { regionOfZone } from "../names/locations.js";
 import { canonicalRange, type Family, familyOf } from "../names/ranges.js";
-import { defaultNodeTag } from "../names/resource-names.js";
+import { defaultNodeTag, stemOf } from "../names/resource-names.js";
 import { isoTime } from "../runtime/clock.js";
 import { sortedSet } from "../runtime/collections.js";
 import { GOOGLE_RANGES } from "./events/custom-rules.js";
@@ -23,7 +23,7 @@ const EVERYWHERE: Record<Family, string> = { ipv4: "0.0.0.0/0", ipv6: "::/0" };
 
 /** What a controller that is given this cluster name starts its routes with. */
 export function routePrefixOf(name: string): string {
-  return name.replaceAll(".", "-").slice(0, ROUTE_PREFIX_LENGTH);
+  return stemOf(name).slice(0, ROUTE_PREFIX_LENGTH);
 }
 
 function rangeSet(ranges: string[]): string[] {

@@ -10,12 +10,12 @@ import {
   type Manager,
   type Naming,
   ordinaryTagsOf,
-  stemOf,
   tagged,
   usualTagsOf,
 } from "../kinds/managers.js";
 import type { NodeRoute } from "../kinds/node-route.js";
 import { canonicalNetwork, projectOf } from "../names/links.js";
+import { stemOf } from "../names/resource-names.js";
 import { groupBy, sortedSet } from "../runtime/collections.js";
 import { type Vm, vmsWith } from "../snapshot/census.js";
 import type { Group, Snapshot } from "../snapshot/snapshot.js";

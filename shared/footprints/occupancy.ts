@@ -2,8 +2,9 @@
 import type { TagUse } from "../clusters/fleet.js";
 import { type Member, registeredAt } from "../clusters/fleet.js";
 import type { FormerSpec, Incarnation } from "../clusters/record.js";
-import { isGke, stemOf } from "../kinds/managers.js";
+import { isGke } from "../kinds/managers.js";
 import { instancePath, projectOf } from "../names/links.js";
+import { stemOf } from "../names/resource-names.js";
 import { groupBy, sortedSet } from "../runtime/collections.js";
 import { memoize, once } from "../runtime/memo.js";
 import { type Census, groupsWanting, type Tagged, vmsWith } from "../snapshot/census.js";

@@ -1,7 +1,7 @@
 // Which registered clusters a bundle may be the property of.
 
 import { type Fleet, type Member, registeredAt, tagsEverOf } from "../clusters/fleet.js";
-import { isGke, isTagOf, stemOf } from "../kinds/managers.js";
+import { isGke, isTagOf } from "../kinds/managers.js";
 import { groupBy } from "../runtime/collections.js";
 import type { Bundle } from "./bundles.js";
 import type { Cluster } from "./clusters.js";
@@ -53,16 +53,14 @@ function fitsName(tie: NameTie, tied: Tied, member: Member): boolean {
 
 export function ownership(fleet: Fleet): (tied: Tied) => Ownership {
   const byTag = groupBy(fleet.members, tagsEverOf);
-  const byStem = groupBy(fleet.members, ({ name }) => [stemOf(name)]);
   const withTagOf = ({ tags: [first = []] }: TagTie): Member[] =>
     first.flatMap((tag) => byTag.get(tag) ?? []);
-  const withNameOf = ({ stem }: NameTie): Member[] => byStem.get(stem) ?? [];
 
   function provenBy(tie: Tie, tied: Tied): Member[] {
     if (tie.by === "mark") return fleet.membersOf(tie.key);
     return isTagTie(tie)
       ? withTagOf(tie).filter((member) => fitsSpec(tie, member) && hasSay(member, tie.madeAt || tied.madeAt))
-      : withNameOf(tie).filter((member) => fitsName(tie, tied, member) && hasSay(member, tied.madeAt));
+      : fleet.named(tie.stem).filter((member) => fitsName(tie, tied, member) && hasSay(member, tied.madeAt));
   }
 
   /** By the strongest ties that fit a spec as it is now. */
@@ -82,7 +80,9 @@ export function ownership(fleet: Fleet): (tied: Tied) => Ownership {
     if (tie.by === "mark") return [];
     if (!isTagTie(tie))
       return network && !tie.ordinary
-        ? withNameOf(tie).filter((member) => member.spec.network !== network && hasBeenOn(member, network))
+        ? fleet
+            .named(tie.stem)
+            .filter((member) => member.spec.network !== network && hasBeenOn(member, network))
         : [];
     const isNobodys = !withTagOf(tie).some((member) => fitsSpec(tie, member));
     return withTagOf(tie).filter(

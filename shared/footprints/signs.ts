@@ -4,10 +4,11 @@
 import { tagKey } from "../clusters/claims.js";
 import type { Member } from "../clusters/fleet.js";
 import { type Listed, pathsOf } from "../kinds/kind.js";
-import { isGke, type Naming, ordinaryTagsOf, spellingsOf, stemOf, tagged } from "../kinds/managers.js";
+import { isGke, type Naming, ordinaryTagsOf, spellingsOf, tagged } from "../kinds/managers.js";
 import type { NodeRoute } from "../kinds/node-route.js";
 import { targetPools } from "../kinds/target-pools.js";
 import { projectOf } from "../names/links.js";
+import { stemOf } from "../names/resource-names.js";
 import { components, groupBy } from "../runtime/collections.js";
 import { memoize } from "../runtime/memo.js";
 import { allVms, existingVms, type Vm } from "../snapshot/census.js";

@@ -1,10 +1,10 @@
 // What a teardown answers for beside what is provably its cluster's. Older debris and a neighbour's things never count.
 
 import { type Fleet, type Member, registeredAt, tagsEverOf } from "../clusters/fleet.js";
-import { stemOf } from "../kinds/managers.js";
 import type { NodeRoute } from "../kinds/node-route.js";
 import { projectOf } from "../names/links.js";
 import { contains, parseRange } from "../names/ranges.js";
+import { stemOf } from "../names/resource-names.js";
 import { CLOCK_MARGIN_MS } from "../runtime/clock.js";
 import { groupBy } from "../runtime/collections.js";
 import { memoize } from "../runtime/memo.js";

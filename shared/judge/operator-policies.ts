@@ -3,7 +3,6 @@ import type { Fleet } from "../clusters/fleet.js";
 import type { Footprint, Holding } from "../footprints/footprints.js";
 import { tagsIn } from "../footprints/ties.js";
 import type { Disk } from "../kinds/disks.js";
-import { stemOf } from "../kinds/managers.js";
 import { sortedSet } from "../runtime/collections.js";
 import type { Policy } from "./judge.js";
 import { ONLY_LISTED, rulesOf, serviceLimit } from "./limits.js";
@@ -49,7 +48,9 @@ function operatorVeto(holding: Holding, fleet: Fleet, assumeDead: string[]): str
       .members.find(({ state }) => state !== "deleted");
     if (owner) return `the tag ${tag} belongs to ${owner.key}, which is ${owner.exemption ?? owner.state}`;
   }
-  const namesakes = footprint ? fleet.membersOf(`${items[0]?.ref.project}/${stemOf(footprint.name)}`) : [];
+  const namesakes = (footprint ? fleet.named(footprint.name) : []).filter(
+    ({ project }) => project === items[0]?.ref.project,
+  );
   const owner = [...holding.owners, ...namesakes].find(({ state }) => state !== "deleted");
   if (owner) return `it belongs to ${owner.key}, which is ${owner.exemption ?? owner.state}`;
   if (diskOf(holding).users?.length) return "it is attached to a VM";

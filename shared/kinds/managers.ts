@@ -132,10 +132,6 @@ export function isSameName(one: Naming, other: Naming): boolean {
   return spellingsOf(one).some((spelling) => spellingsOf(other).includes(spelling));
 }
 
-export function stemOf(clusterName: string): string {
-  return clusterName.replaceAll(".", "-");
-}
-
 export function labelled(labels: Record<string, string> = {}): Naming | undefined {
   const found = Object.entries(labels).flatMap(([key, value]) => matches(LABELS, `${key}=${value}`));
   return found.find(({ manager, stem }) => manager === "gke" && stem) ?? found.find(isGke) ?? found[0];

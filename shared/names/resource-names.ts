@@ -18,7 +18,12 @@ export function fitName(prefix: string, stem: string, suffix: string = ""): stri
   if (RESOURCE_NAME.test(plain)) return plain;
   const hash = createHash("sha256").update(stem).digest("hex").slice(0, HASH_LENGTH);
   const room = MAX_NAME_LENGTH - prefix.length - suffix.length - HASH_LENGTH - 1;
-  return `${prefix}${stem.replaceAll(".", "-").slice(0, room)}-${hash}${suffix}`;
+  return `${prefix}${stemOf(stem).slice(0, room)}-${hash}${suffix}`;
+}
+
+/** A cluster's name as it is spelt in Compute's names and labels. */
+export function stemOf(clusterName: string): string {
+  return clusterName.replaceAll(".", "-");
 }
 
 export function defaultNodeTag(clusterName: string): string {

@@ -237,6 +237,20 @@ describe("a cluster that has no running VM, but is not dead,", () => {
     expect(cluster.left()).toEqual([]);
   });
 
+  it.each([[[PROJECT, "acme-host"]], [["acme-host", PROJECT]]])(
+    "keeps its disk when it is registered on a Shared VPC while that is snapshotted, given %j",
+    async (projects) => {
+      const site = createSite();
+      site.cloud.shareVpc("acme-host", [PROJECT]);
+      const cluster = site.addCluster("kops", "etl.k8s.local", { network: SHARED_VPC });
+      const disks = cluster.left("disks");
+      const event = { name: "etl.k8s.local", project: PROJECT, network: SHARED_VPC, mode: "observe" };
+      site.clock.after(2500, () => site.deliver("clusterCreated", event));
+      await site.cleanup(["etl-k8s-local"], { projects, disks: true });
+      expect([disks.length > 0, site.remaining(disks)]).toEqual([true, disks]);
+    },
+  );
+
   it("keeps its disks when it hibernates on a Shared VPC whose host is not named", async () => {
     const site = createSite();
     site.cloud.shareVpc("acme-host", [PROJECT]);

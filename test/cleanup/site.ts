@@ -27,6 +27,7 @@ export function createSite(env = {}, behaviour = {}) {
 
   return {
     ...world,
+    deliver: world.start,
     start,
     cleanup: (names: CleanupRequest["names"], options = {}) => clock.run(start(names, options)),
     /** With a Service of each of the flavours. It is made, and meets its `fate`, some time ago. */

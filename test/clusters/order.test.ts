@@ -298,6 +298,42 @@ describe("an update", () => {
   });
 });
 
+describe("an update that waits for its subnetwork", () => {
+  const bySubnetwork = { network: undefined, subnetwork: "regions/europe-west1/subnetworks/nodes" };
+
+  /** Delivers the events while no subnetwork can be read, and then sweeps. */
+  async function recordAfter(...events) {
+    const world = createWorld();
+    world.cloud.addSubnetwork({ project: PROJECT, region: "europe-west1", name: "nodes", network: "vpc-a" });
+    const endOutage = world.cloud.inject({ fail: "unavailable", method: "subnetworks.get" });
+    for (const [name, event] of events) await world.send(name, event);
+    endOutage();
+    await world.sweep();
+    return world.cluster();
+  }
+
+  it("outlives a deletion that was inferred before it, even with no uid and other tags", async () => {
+    const update = created(3, { ...bySubnetwork, nodeTags: ["b"] });
+    expect(await recordAfter(created(1), update, deleted(2, { inferred: true }))).toMatchObject({
+      phase: "ready",
+      current: { spec: { nodeTags: ["b"] } },
+      predecessors: [],
+    });
+  });
+
+  it.each([
+    [2, 3],
+    [3, 2],
+  ])("leaves its tags to be remembered when another replaces it (%i, %i)", async (...order) => {
+    const updates = order.map((minute) => created(minute, { ...bySubnetwork, nodeTags: [`tag-${minute}`] }));
+    const { spec, former } = (await recordAfter(created(1, { nodeTags: ["tag-1"] }), ...updates)).current;
+    expect([spec.nodeTags, former.flatMap(({ nodeTags }) => nodeTags).sort()]).toEqual([
+      ["tag-3"],
+      ["tag-1", "tag-2"],
+    ]);
+  });
+});
+
 describe("a dead route under any spec that a cluster had is deleted, in every order of", () => {
   const first = { uid: "a", podCidrs: ["172.25.0.0/16"] };
   const second = { uid: "a", podCidrs: ["10.8.0.0/16"] };

@@ -24,6 +24,18 @@ describe("a tag that a live cluster also uses", () => {
   });
 });
 
+it("what a cluster left to a live neighbour is listed by the next of its name, not just warned of", async () => {
+  const site = await createSite({ uid: "first" });
+  const made = site.addService();
+  await site.create(blog);
+  site.killVms();
+  await site.delete();
+  await site.create({ ...blog, mode: "cleanup-only", nodeTags: ["blog"] });
+  await site.create({ ...shop, uid: "second" });
+  await site.delete();
+  expect((await site.cluster()).leftovers.map(({ resource }) => resource).sort()).toEqual(made.toSorted());
+});
+
 describe("when all who share a tag are deleted", () => {
   it.each([OPTED_IN, RULES_ONLY])("together, what all asked to delete goes (%j)", async (fields) => {
     const site = await createSite(fields);

@@ -12,7 +12,7 @@ import type { Reach } from "../planning/reach.js";
 import { type FoundResource, foundRoute, listerOf } from "./resources.js";
 
 /** In the order in which clusters are listed. */
-export const STATES: readonly Footprint["state"][] = ["dead", "unknown", "stopped", "live"];
+const STATES: readonly Footprint["state"][] = ["dead", "unknown", "stopped", "live"];
 
 export interface DiscoveredCluster
   extends Pick<Footprint, "name" | "project" | "manager" | "state" | "why" | "nodeTags" | "routePrefixes"> {

@@ -1,6 +1,7 @@
 import { InputError } from "../../../errors.js";
-import { kopsHash, stemOf } from "../../../kinds/managers.js";
+import { kopsHash } from "../../../kinds/managers.js";
 import { networkPath } from "../../../names/links.js";
+import { stemOf } from "../../../names/resource-names.js";
 import { required, textAt } from "../objects.js";
 import { NOT_ON_GOOGLE, type RangeField, type ReadSource } from "./source.js";
 

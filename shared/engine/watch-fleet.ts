@@ -37,9 +37,11 @@ export interface FleetWatch {
   reread(): Promise<StoredCluster[]>;
 }
 
+/** With `hearsOfEveryHost`, `latest` also has what has since been registered on other projects' networks. */
 export async function watchFleet(
   { store, clock, settings }: Pick<Services, "store" | "clock" | "settings">,
   hostProject: string,
+  { hearsOfEveryHost = false }: { hearsOfEveryHost?: boolean } = {},
 ): Promise<FleetWatch> {
   let readAt = clock.now();
   const byKey = new Map<string, StoredCluster>();
@@ -96,7 +98,8 @@ export async function watchFleet(
     const documents: Document[] = [];
     for await (const document of scan(store, QUERIES.clustersChangedSince(isoTime(readAt - LOOK_BACK_MS)))) {
       const { hostProjects }: { hostProjects?: unknown } = document.data;
-      if (!Array.isArray(hostProjects) || hostProjects.includes(hostProject)) documents.push(document);
+      if (hearsOfEveryHost || !Array.isArray(hostProjects) || hostProjects.includes(hostProject))
+        documents.push(document);
     }
     noteAll(listingOf(documents));
     readAt = startedAt;

@@ -59,8 +59,8 @@ function nameOf(sign: Sign): string {
   const { members, namings, routes, tags } = sign;
   const member =
     members.find(({ state }) => state === "alive") ?? members.find(({ state }) => state !== "deleted");
+  if (member) return member.name;
   const names = [
-    member?.name,
     managersNaming(sign)?.stem,
     members[0]?.name,
     ...namings.map(({ stem }) => stem),
@@ -68,7 +68,9 @@ function nameOf(sign: Sign): string {
     sortedSet(routes.flatMap((route) => namedPrefixOf(route) ?? []))[0],
     sortedSet(tags)[0],
   ];
-  return names.find(Boolean) ?? "";
+  const name = names.find(Boolean) ?? "";
+  // Compute spells a name without its dots.
+  return members.find((each) => stemOf(each.name) === name)?.name ?? name;
 }
 
 function clusterFrom(sign: Sign, hostProject: string): Cluster {

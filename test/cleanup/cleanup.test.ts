@@ -205,6 +205,32 @@ describe("cleanup clears", () => {
     expect(await site.cleanup(["shop"])).toMatchObject({ complete: true, results: [] });
   });
 
+  it.each([
+    ["kops", "etl.k8s.local", "etl.k8s.local", "vpc-a"],
+    ["kops", "etl.k8s.local", "etl.k8s.local", SHARED_VPC],
+    ["kops", "etl.k8s.local", "nightly", "vpc-a"],
+    ["cluster-api", "ml", "nightly", SHARED_VPC],
+    ["gardener", "shoot--dev--a", "a", "vpc-a"],
+    ["kubeadm", "shop", "shop.example.com", "vpc-a"],
+  ])(
+    "the leftovers of %s's %s by the name that it was registered under, %s",
+    async (manager, made, name, network) => {
+      const site = createSite();
+      site.cloud.shareVpc("acme-host", [PROJECT]);
+      const cluster = site.addCluster(manager, made, { network, ...alive });
+      await site.create({ name, project: PROJECT, network, nodeTags: cluster.tags });
+      await site.sweep({ project: network === SHARED_VPC ? "acme-host" : PROJECT });
+      cluster.die();
+      await site.delete({ name, project: PROJECT });
+      const before = cluster.left();
+      await site.cleanup([name], { projects: ["acme-host", PROJECT] });
+      const listed = (await site.cluster(name)).leftovers.map(({ resource }) => resource);
+      expect(cluster.left().length).toBeLessThan(before.length);
+      expect(kindsIn(cluster.left()).filter((kind) => !KOPS_KEEPS.includes(kind))).toEqual([]);
+      expect(listed.sort()).toEqual(cluster.left().sort());
+    },
+  );
+
   it("neither an address nor a certificate that a user brought", async () => {
     const site = createSite();
     const { cloud } = site;
@@ -237,7 +263,7 @@ describe("a cluster that has no running VM, but is not dead,", () => {
     expect(cluster.left()).toEqual([]);
   });
 
-  it.each([[[PROJECT, "acme-host"]], [["acme-host", PROJECT]]])(
+  it.each([[[PROJECT, "acme-host"]], [["acme-host", PROJECT]], [[PROJECT]]])(
     "keeps its disk when it is registered on a Shared VPC while that is snapshotted, given %j",
     async (projects) => {
       const site = createSite();
@@ -248,6 +274,27 @@ describe("a cluster that has no running VM, but is not dead,", () => {
       site.clock.after(2500, () => site.deliver("clusterCreated", event));
       await site.cleanup(["etl-k8s-local"], { projects, disks: true });
       expect([disks.length > 0, site.remaining(disks)]).toEqual([true, disks]);
+    },
+  );
+
+  it.each([
+    ["its project's own network", "vpc-a", "acme-host"],
+    ["a Shared VPC", SHARED_VPC, PROJECT],
+  ])(
+    "keeps everything while it is registered on %s, though only another project is named",
+    async (_, network, named) => {
+      const site = createSite();
+      site.cloud.shareVpc("acme-host", [PROJECT]);
+      const cluster = site.addCluster("kops", "etl.k8s.local", { network });
+      await site.create({
+        name: "nightly",
+        project: PROJECT,
+        network,
+        nodeTags: cluster.tags,
+        mode: "observe",
+      });
+      await site.cleanup("all-dead", { projects: [named], disks: true });
+      expect(site.cloud.writes()).toEqual([]);
     },
   );
 

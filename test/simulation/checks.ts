@@ -97,6 +97,7 @@ export const EXERCISES = [
   "routes deleted by apply",
   "load balancers deleted by apply",
   "resources deleted by cleanup",
+  "disks snapshotted",
   "parts of load balancers deleted",
   "parts deleted in a service project",
   "parts deleted with no rule to prove them",

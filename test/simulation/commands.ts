@@ -42,11 +42,11 @@ export function commandSteps({ cloud, clock, tenants }: Stage, run: Run) {
       });
     },
 
-    async cleanup({ pick, how, reviewMs, mishaps }: StepOf<"cleanup">) {
+    async cleanup({ pick, how, projects, disks, reviewMs, mishaps }: StepOf<"cleanup">) {
       const assumeDead = how === "--assume-dead";
       const names =
         how === "--all-dead" ? ("all-dead" as const) : [picked(tenants, pick)?.cluster.name ?? "nobody"];
-      const request = { projects: PROJECTS, withoutFirestore: false, names, assumeDead };
+      const request = { projects, disks, withoutFirestore: false, names, assumeDead };
       await run(assumeDead ? "cleanup --assume-dead" : "cleanup", mishaps, async (services) => {
         const review = () => sleep(services.clock, reviewMs).then(() => approval(services));
         await cleanUp({ services, restricted: true }, request, review).catch(acceptRefusal);

@@ -6,6 +6,7 @@ import {
   mishaps,
   network,
   oneOf,
+  PROJECTS,
   pick,
   record,
   STEPS,
@@ -73,6 +74,9 @@ const TENANT_STEPS = {
   cleanup: step("cleanup", {
     pick,
     how: oneOf("--all-dead", "--all-dead", "by name", "--assume-dead"),
+    /** An operator may name only one of a Shared VPC's projects. */
+    projects: oneOf(PROJECTS, PROJECTS, ...PROJECTS.map((project) => [project])),
+    disks: fc.boolean(),
     reviewMs: oneOf(1, 8000, 200_000),
     mishaps,
   }),

@@ -6,7 +6,7 @@ import { tenantOf } from "./tenants.js";
 import { nameOf, projectOf } from "./words.js";
 
 const BUILDING_MS = 3_600_000;
-const NEVER_DELETED = /\/(instances|instanceGroupManagers|instanceTemplates|disks|routers)\//;
+const NEVER_DELETED = /\/(instances|instanceGroupManagers|instanceTemplates|routers)\//;
 
 function vmOf({ cluster }: Tenant, knowledge: Knowledge) {
   return cluster.left("instances").find(knowledge.knowsVm);
@@ -39,13 +39,22 @@ function whyNotDead(stage: Stage, knowledge: Knowledge, tenant: Tenant) {
   const isNew =
     stage.clock.now() + stage.history.skewMs - builtAt < BUILDING_MS &&
     !life &&
-    cluster.manager !== "kubeadm";
+    cluster.manager !== "kubeadm" &&
+    // Rules go last, so without them an operator's word has already removed all that showed its age.
+    cluster.managerRules.some((rule) => stage.cloud.resource(rule));
   return signOfSleep(stage, tenant) ?? (isNew ? "may be being built" : undefined);
 }
 
 export function checkDead(stage: Stage, knowledge: Knowledge, tenant: Tenant, path: string) {
   const why = whyNotDead(stage, knowledge, tenant);
   if (why) stage.fail("alive", `${knowledge.job} deleted ${path}, though its cluster ${why}`);
+}
+
+function isSaved({ cloud }: Stage, disk: string) {
+  return cloud
+    .resources(projectOf(disk), "snapshots")
+    .map(({ selfLink }) => cloud.resource(selfLink))
+    .some(({ status, sourceDiskId }) => status === "READY" && sourceDiskId === cloud.resource(disk)?.id);
 }
 
 export function checkOperatorsDeletion(stage: Stage, knowledge: Knowledge, tenant: Tenant, path: string) {
@@ -61,6 +70,8 @@ export function checkOperatorsDeletion(stage: Stage, knowledge: Knowledge, tenan
       ? tenant.services.includes(path) || path.includes("k8s-fw-l7")
       : !NEVER_DELETED.test(path);
   if (!isItsToDelete) stage.fail("foreign", `${knowledge.job} deleted ${path}`);
+  if (path.includes("/disks/") && !isSaved(stage, path))
+    stage.fail("foreign", `${knowledge.job} deleted ${path} with no finished snapshot of it`);
 }
 
 export function checkTeardownsDeletion(

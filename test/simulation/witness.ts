@@ -131,6 +131,7 @@ export function createWitness(stage: Stage, coverage: Coverage, job: Job) {
     const path = pathTo(ref);
     if (!seen && verb !== "insert")
       return void fail("foreign", `${verb} ${nameOf(path)} was sent without reading it just before`);
+    if (ref.collection.name === "snapshots") return () => counts["disks snapshotted"]++;
     const tenant = tenantOf(stage, path);
     if (tenant && knowledge.isOperator) checkOperatorsDeletion(stage, knowledge, tenant, path);
     else if (tenant) checkTeardownsDeletion(stage, knowledge, tenant, path, actor);

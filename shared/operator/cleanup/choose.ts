@@ -1,9 +1,11 @@
 // Which clusters a cleanup is for. One name that cannot be honoured stops it all.
+
 import { type ClusterRecord, keyOf } from "../../clusters/record.js";
 import { InputError } from "../../errors.js";
 import { answersTo, timesOf } from "../../footprints/clusters.js";
 import type { Footprint } from "../../footprints/footprints.js";
 import { canBeAssumedDead } from "../../judge/operator-policies.js";
+import { projectOf } from "../../names/links.js";
 import { lastComponent, stemOf } from "../../names/resource-names.js";
 import { formatDuration } from "../../runtime/clock.js";
 import { groupBy, sortedSet } from "../../runtime/collections.js";
@@ -27,7 +29,8 @@ export interface Choice {
 export interface Candidate extends Pick<Footprint, "name" | "project" | "network" | "manager"> {
   /** One for each host project that sees it. None for a registered cluster to which nothing is tied any more. */
   footprints: Footprint[];
-  record?: ClusterRecord;
+  /** Those of the registered clusters that it has been. */
+  records: ClusterRecord[];
 }
 
 /** A service project that is opened as a host sees its clusters again, without their network. */
@@ -38,25 +41,37 @@ export function candidatesIn(hosts: Host[]): Candidate[] {
   const views = hosts.flatMap(({ hostProject, prints }) =>
     prints.clusters.map((footprint) => ({
       footprint,
-      isHome: Boolean(footprint.network?.startsWith(`projects/${hostProject}/`)),
+      isHome: projectOf(footprint.network) === hostProject,
     })),
   );
-  const byKey = groupBy(views, ({ footprint: { project, name } }) => [`${project}/${name}`]);
-  const seen = [...byKey].flatMap(([key, same]) => {
+  const byKey = groupBy(views, ({ footprint: { project, name } }) => [`${project}/${stemOf(name)}`]);
+  const seen = [...byKey.values()].flatMap((same) => {
     const [home = [], away = []] = [true, false].map((at) =>
       same.flatMap(({ footprint, isHome }) => (isHome === at ? footprint : [])),
     );
     return (home.length > 0 ? home.map((footprint) => [footprint, ...away]) : [away]).map(
       (footprints): Candidate => {
         const [{ name, project, network, manager }] = footprints as [Footprint];
-        return { name, project, network, manager, footprints, record: records.get(key) };
+        const past = footprints.flatMap(({ state, registered }) => (state === "dead" ? registered : []));
+        const keys = sortedSet([keyOf({ project, name }), ...past.map((member) => member.key)]);
+        return {
+          name,
+          project,
+          network,
+          manager,
+          footprints,
+          records: keys.flatMap((each) => records.get(each) ?? []),
+        };
       },
     );
   });
-  const finished = [...records].flatMap(([key, record]): Candidate[] => {
+  const shown = new Set(seen.flatMap((each) => each.records));
+  const finished = [...records.values()].flatMap((record): Candidate[] => {
     const { name, project, current, phase } = record;
-    if (byKey.has(key) || phase !== "deleted") return [];
-    return [{ name, project, network: current.spec?.network, manager: "none", footprints: [], record }];
+    if (shown.has(record) || phase !== "deleted") return [];
+    return [
+      { name, project, network: current.spec?.network, manager: "none", footprints: [], records: [record] },
+    ];
   });
   return [...seen, ...finished];
 }

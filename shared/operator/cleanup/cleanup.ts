@@ -1,4 +1,5 @@
 // Clears whole dead clusters: a plan of all that is tied to them, and its apply, in one step.
+import type { ClusterRecord } from "../../clusters/record.js";
 import { clusterSlot } from "../../engine/repository.js";
 import { cleanupPolicy } from "../../judge/operator-policies.js";
 import { KINDS } from "../../kinds/kinds.js";
@@ -78,7 +79,10 @@ function asResource({ project = "", name, id = "", verdict, reason }: PlannedRou
   };
 }
 
-async function planCleanup(reach: Reach, request: CleanupRequest): Promise<CleanupPlan> {
+async function planCleanup(
+  reach: Reach,
+  request: CleanupRequest,
+): Promise<CleanupPlan & Pick<Candidate, "records">> {
   const { hosts, header } = await openHosts(reach, request);
   const now = reach.services.clock.now();
   const { chosen, spared } = chooseClusters(hosts, request, now);
@@ -92,9 +96,10 @@ async function planCleanup(reach: Reach, request: CleanupRequest): Promise<Clean
   // A teardown also holds against a cluster what nothing but its age ties to it.
   const clusterOf = new Map<unknown, Candidate>(
     chosen.flatMap((each) =>
-      [...each.footprints, ...(each.record?.leftovers ?? []).map(({ resource }) => resource)].map(
-        (key) => [key, each] as const,
-      ),
+      [
+        ...each.footprints,
+        ...each.records.flatMap(({ leftovers }) => leftovers).map(({ resource }) => resource),
+      ].map((key) => [key, each] as const),
     ),
   );
   const owners = new Map<string, Candidate | undefined>();
@@ -145,6 +150,7 @@ async function planCleanup(reach: Reach, request: CleanupRequest): Promise<Clean
       now,
       chosen.length > 0 ? [`cluster ${chosen.map(({ name }) => name).join(" or ")}`] : [],
     ),
+    records: chosen.flatMap(({ records }) => records),
     clusters: chosen.map((each) => {
       const { name, project, network, manager } = each;
       return { name, project, network, manager, resources: byCluster.get(each) ?? [] };
@@ -161,12 +167,12 @@ function resourceOf(result: Result): string {
 /** So that a `wait` straight afterwards succeeds. If this fails, the next deep look does the same. */
 async function forgetLeftovers(
   { services }: Reach,
-  { clusters }: CleanupPlan,
+  records: ClusterRecord[],
   results: Result[],
 ): Promise<void> {
   const gone = new Set(results.filter(isGone).map(resourceOf));
   await Promise.allSettled(
-    clusters.map((cluster) =>
+    records.map((cluster) =>
       modify(clusterSlot(services.store, cluster), (record) => {
         const leftovers = record.leftovers.filter(({ resource }) => !gone.has(resource));
         return leftovers.length < record.leftovers.length ? { ...record, leftovers } : undefined;
@@ -202,13 +208,13 @@ export async function cleanUp(
   request: CleanupRequest,
   approve: (planned: CleanupPlan) => Promise<Deleting | undefined>,
 ): Promise<CleanupReport> {
-  const planned = await planCleanup(reach, request);
+  const { records, ...planned } = await planCleanup(reach, request);
   const marked = reviewedPlan(planned.plan, "the plan");
   const deleting = await approve(planned);
   const results = deleting
     ? await deleteReviewed(reach, await recheck(reach, marked, deleting.registered), deleting)
     : [];
-  if (deleting?.registered) await forgetLeftovers(reach, planned, results);
+  if (deleting?.registered) await forgetLeftovers(reach, records, results);
   const due = marked.targets.length + (marked.resources?.length ?? 0);
   return {
     ...planned,

@@ -44,6 +44,7 @@ function watchHosts(reach: Reach): (hostProject: string) => Promise<Fleet> {
         clusters.map(({ value }) => value.project),
       ),
       hostProject,
+      { hearsOfEveryHost: true },
     );
   });
   return async (hostProject) => (await watchOf(hostProject)).latest();

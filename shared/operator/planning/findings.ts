@@ -1,7 +1,9 @@
 // The judge's findings on several host projects at once.
+
 import type { Footprint, Holding } from "../../footprints/footprints.js";
 import { isTagTie } from "../../footprints/ties.js";
 import { type Finding, judge, type Policy } from "../../judge/judge.js";
+import { projectOf } from "../../names/links.js";
 import type { Host } from "./open-host.js";
 
 export interface Judged {
@@ -28,15 +30,15 @@ export function ownerOf({ ties, owners, footprint }: Holding): Owner {
 }
 
 /**
- * By path. A service project can have networks of its own, and so be judged twice. The host that has a
- * resource's rules decides, and otherwise the one that is more careful. Where they agree, it is the host of its
- * cluster's network, since only that one hears if the cluster is registered meanwhile.
+ * By path. A service project can have networks of its own, and so be judged twice. The host that has a resource's
+ * rules decides. Otherwise one that would keep it does, or one that knows whose it is, or the host of its network.
  */
 export function judgeHosts(hosts: Host[], policy: Policy): Map<string, Judged> {
   const weight = ({ finding: { holding, verdict }, host }: Judged): number =>
-    (holding.ties.some(isTagTie) ? 8 : 0) +
-    2 * ["delete", "list", "wait", "keep"].indexOf(verdict) +
-    (holding.footprint?.network?.startsWith(`projects/${host.hostProject}/`) ? 1 : 0);
+    (holding.ties.some(isTagTie) ? 10 : 0) +
+    2 *
+      (verdict === "list" && !holding.footprint ? -1 : ["delete", "list", "wait", "keep"].indexOf(verdict)) +
+    (projectOf(holding.footprint?.network) === host.hostProject ? 1 : 0);
   const judged = new Map<string, Judged>();
   for (const host of hosts) {
     for (const finding of judge(host.prints, host.prints.holdings, policy)) {

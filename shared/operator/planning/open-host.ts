@@ -1,15 +1,17 @@
 // Opens a host project for an operator: what Firestore knows of it, and what Compute shows. Nothing is written.
+
 import pLimit from "p-limit";
 import { type Fleet, fleetOf } from "../../clusters/fleet.js";
 import type { ClusterRecord } from "../../clusters/record.js";
 import { loadLedger } from "../../engine/ledger.js";
-import { listHost } from "../../engine/repository.js";
+import { listClusters, listHost } from "../../engine/repository.js";
 import { networkOfSubnetwork, placedOn } from "../../engine/subnetworks.js";
 import { type Footprints, footprintsOf } from "../../footprints/footprints.js";
 import type { Remembered } from "../../footprints/ties.js";
 import { FRONT_END_USERS } from "../../kinds/holders.js";
 import type { Kind } from "../../kinds/kind.js";
 import { computeFailure } from "../../ports/compute/errors.js";
+import { QUERIES } from "../../ports/store/queries.js";
 import { memoize } from "../../runtime/memo.js";
 import { serviceProjectsOf } from "../../snapshot/census.js";
 import type { Reader } from "../../snapshot/reader.js";
@@ -20,6 +22,7 @@ import { type Reach, readerFor } from "./reach.js";
 export interface Known {
   hostProject: string;
   records: ClusterRecord[];
+  /** With the open clusters of other host projects too, whose disks and load balancers may be in a project that is listed. */
   fleet: Fleet;
   remembered: Remembered;
 }
@@ -37,18 +40,23 @@ export async function readKnown(
   given: ClusterRecord[] = [],
 ): Promise<Known> {
   const { store, settings } = reach.services;
-  const [{ clusters = [], unreadable = [] } = {}, ledger] = registered
-    ? await Promise.all([listHost(store, hostProject), loadLedger(reach.services, hostProject)])
+  const [{ clusters = [], unreadable = [] } = {}, open, ledger] = registered
+    ? await Promise.all([
+        listHost(store, hostProject),
+        listClusters(store, QUERIES.openClusters()),
+        loadLedger(reach.services, hostProject),
+      ])
     : [];
+  const isHere = ({ hostProjects }: ClusterRecord): boolean => hostProjects.includes(hostProject);
+  const elsewhere = [...(open?.clusters ?? []).map(({ value }) => value), ...given].filter(
+    (each) => !isHere(each),
+  );
   const { compute } = readerFor(reach, [hostProject]);
   const lookUp = memoize((subnetwork: string) =>
     networkOfSubnetwork(compute, subnetwork).catch(computeFailure),
   );
   const records = await pLimit(settings.concurrency).map(
-    [
-      ...clusters.map(({ value }) => value),
-      ...given.filter(({ hostProjects }) => hostProjects.includes(hostProject)),
-    ],
+    [...clusters.map(({ value }) => value), ...given.filter(isHere)],
     async (record) => {
       const { network, subnetwork } = record.current.spec ?? {};
       const found = !network && subnetwork ? await lookUp(subnetwork) : undefined;
@@ -57,7 +65,7 @@ export async function readKnown(
         : { ...record, current: placedOn(record.current, found) };
     },
   );
-  const fleet = fleetOf(records, {
+  const fleet = fleetOf([...records, ...elsewhere], {
     unreadable,
     allowedProjects: reach.restricted ? settings.projects : undefined,
   });

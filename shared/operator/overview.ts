@@ -1,9 +1,12 @@
 // Everything in the store that bears on "is anything wrong?". Compute is not asked.
+
+import type { ClusterKey } from "../clusters/record.js";
 import { type ClusterRecord, isAlive, keyOf } from "../clusters/record.js";
 import { type Pause, readPauses } from "../engine/controls.js";
 import { listRejected, type RejectedMessage } from "../engine/events/rejected.js";
 import { getCluster, listClusters } from "../engine/repository.js";
 import { type TurnState, turnSlot } from "../engine/turns.js";
+import { stemOf } from "../names/resource-names.js";
 import type { Services } from "../ports/services.js";
 import type { DocumentStore } from "../ports/store/document-store.js";
 import { QUERIES } from "../ports/store/queries.js";
@@ -91,11 +94,12 @@ async function standingRejections(
 
 function unregisteredIn(sweeps: Map<string, TurnState>, records: ClusterRecord[]): UnregisteredCluster[] {
   // One of them may have been registered since.
-  const registered = new Set(records.filter(isAlive).map(keyOf));
+  const spelt = ({ project, name }: ClusterKey): string => keyOf({ project, name: stemOf(name) });
+  const registered = new Set(records.filter(isAlive).map(spelt));
   const rank = ({ state, monthlyUsd }: UnregisteredCluster): number => (state === "dead" ? monthlyUsd : -1);
   return [...sweeps]
     .flatMap(([hostProject, { unregistered = [] }]) => unregistered.map((each) => ({ ...each, hostProject })))
-    .filter((cluster) => !registered.has(keyOf(cluster)))
+    .filter((cluster) => !registered.has(spelt(cluster)))
     .sort((one, other) => rank(other) - rank(one));
 }
 

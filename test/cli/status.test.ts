@@ -96,6 +96,20 @@ describe("what status says of", () => {
     expect((await overviewOf(world)).unregistered).toMatchObject([{ name: "etl" }]);
   });
 
+  it.each(["vpc-a", "projects/acme-host/global/networks/shared"])(
+    "unregistered clusters has each once, and none that is registered, when two projects see %s",
+    async (network) => {
+      const world = createWorld();
+      world.cloud.shareVpc("acme-host", [PROJECT]);
+      const [{ tags }] = ["etl.k8s.local", "ml.k8s.local"].map((name) =>
+        world.cloud.addCluster({ manager: "kops", name, project: PROJECT, network }),
+      );
+      await world.create({ name: "nightly", project: PROJECT, network, nodeTags: tags });
+      for (const project of [PROJECT, "acme-host"]) await world.sweep({ project });
+      expect((await overviewOf(world)).unregistered.map(({ name }) => name)).toEqual(["ml-k8s-local"]);
+    },
+  );
+
   it("unregistered clusters needs no list of projects in the shell", async () => {
     const world = createWorld();
     addCluster(world, "etl").addService({ name: "web/etl" });

@@ -1,9 +1,11 @@
 // Alerts fire on these log lines, so they are repeated at every sweep.
+
 import { teardownDueAt } from "../../clusters/expiry.js";
 import type { ClusterRecord } from "../../clusters/record.js";
 import { messageOf } from "../../errors.js";
-import type { Footprints } from "../../footprints/footprints.js";
+import type { Footprint, Footprints } from "../../footprints/footprints.js";
 import { pricesOf, totalUsd } from "../../judge/price.js";
+import { projectOf } from "../../names/links.js";
 import type { Converged } from "../converge.js";
 import type { Run } from "../run.js";
 import type { TurnState } from "../turns.js";
@@ -44,7 +46,7 @@ export function reportClusters({ log, clock, settings }: Run, results: Converged
 
 /** Logs what dead clusters and leftovers cost, and returns the clusters that nobody has registered. */
 export function reportWaste(
-  { log }: Run,
+  { log, settings }: Run,
   { clusters, snapshot }: Footprints,
   records: ClusterRecord[],
 ): TurnState["unregistered"] {
@@ -57,7 +59,13 @@ export function reportWaste(
     ),
   );
   const priceOf = pricesOf([...snapshot.items.values()], snapshot);
+  // A Shared VPC's host and its service projects see each other's clusters, but have the records only of their own.
+  const isAnothersToReport = ({ network, project }: Footprint): boolean => {
+    const home = network ? projectOf(network) : project;
+    return home !== hostProject && settings.projects.includes(home);
+  };
   const unregistered = clusters
+    .filter((cluster) => !isAnothersToReport(cluster))
     .filter(
       ({ manager, registered, state }) =>
         manager !== "gke" && registered.every((member) => member.state === "deleted" && state !== "dead"),

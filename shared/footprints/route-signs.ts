@@ -118,7 +118,12 @@ function clustersBehind(snapshot: Snapshot, signs: Sign[]): (routes: NodeRoute[]
       });
     if (prefix) {
       const usual = usualTagsOf(prefix).filter((tag) => (nodes.size > 0 ? nodes.has(tag) : isInUse(tag)));
-      return [signFor(routes, usual.length > 0 ? usual : [...nodes.keys()].filter(isOnlyOnNodes))];
+      // A Service's rules keep the usual tag when its nodes have been given others.
+      const retired = usualTagsOf(prefix).filter(
+        (tag) => knownTags.has(tagKey(network, tag)) && !vmsByTag.has(tagKey(network, tag)),
+      );
+      const present = usual.length > 0 ? usual : [...nodes.keys()].filter(isOnlyOnNodes);
+      return [signFor(routes, sortedSet([...present, ...retired]))];
     }
     // Any number of clusters may have the prefix `kubernetes`, so only their VMs' tags tell them apart.
     const tagsOf = (some: NodeRoute[]): string[] =>

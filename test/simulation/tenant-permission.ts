@@ -25,7 +25,12 @@ function signOfSleep({ cloud }: Stage, { cluster, life }: Tenant) {
 /** Invariant 11, for `apply` and `cleanup`. An operator's word counts only against a guess. */
 function whyNotDead(stage: Stage, knowledge: Knowledge, tenant: Tenant) {
   const { life, cluster, builtAt } = tenant;
-  const vm = vmOf(tenant, knowledge);
+  // With other tags, no workers and no name in its routes, nothing leads from its Services to the VM that is left.
+  const isCutOff =
+    tenant.isEmpty &&
+    !cluster.tags.includes(tenant.tags[0]) &&
+    cluster.left("routes").every((route) => tenant.unmarked.includes(route));
+  const vm = isCutOff ? undefined : vmOf(tenant, knowledge);
   if (vm) return `has the VM ${nameOf(vm)}`;
   const isRegistered = life && knowledge.alive().includes(life.last) && life.last.network === cluster.network;
   // With no manager to name them, only its tags say that its things are the registered cluster's.

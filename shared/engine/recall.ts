@@ -40,7 +40,7 @@ export function claimantsOf(routes: NodeRoute[], ledger: Ledger, fleet: Fleet): 
   });
 }
 
-/** For the rules that no known cluster accounts for: those with a mark, and those made after `since`. */
+/** For the rules that no open cluster accounts for: those with a mark, and those made after `since`. */
 function ownersOf(rules: Firewall[], fleet: Fleet, since: number): Recall[] {
   return rules.flatMap((rule) => {
     const owner = markedOwner(rule);
@@ -48,7 +48,7 @@ function ownersOf(rules: Firewall[], fleet: Fleet, since: number): Recall[] {
     const network = canonicalNetwork(rule.network) ?? "";
     const madeAt = Date.parse(rule.creationTimestamp ?? "");
     return (madeAt > since ? (rule.targetTags ?? []) : [])
-      .filter((tag) => fleet.useOf(network, tag).members.length === 0)
+      .filter((tag) => fleet.useOf(network, tag).members.every(({ state }) => state === "deleted"))
       .map((tag) => ({ key: tagKey(network, tag), since: madeAt }));
   });
 }

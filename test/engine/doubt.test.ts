@@ -49,6 +49,19 @@ describe("while a record cannot be read", () => {
     expect([(await world.cluster("b")).phase, world.ruleNames()]).toEqual(["deleted", [SERVICE_RULE]]);
   });
 
+  it("a neighbour waits, and does not pass over what is unattributed in silence", async () => {
+    const world = createWorld();
+    await world.create({ ...shop, name: "a", nodeTags: ["a"] });
+    await world.create();
+    world.cloud.addDisk({ project: PROJECT, name: "pvc-78fd68db-9c5e-480e-a1a2-1c5755aabf8d" });
+    await spoil(world, "a");
+    await world.delete();
+    expect((await world.cluster()).blockers).toMatchObject([{ reason: "record-unreadable" }]);
+    await tamper(world, "a", (record) => Object.assign(record, { formatVersion: 1 }));
+    await world.sweep();
+    expect(await world.cluster()).toMatchObject({ phase: "deleted", warnings: [{ reason: "unattributed" }] });
+  });
+
   it("a neighbour that shares its tag does not offer its rules as leftovers", async () => {
     const world = createWorld();
     for (const name of ["a", "b"]) await world.create({ ...shop, name, nodeTags: ["node"] });

@@ -36,6 +36,20 @@ it("what a cluster left to a live neighbour is listed by the next of its name, n
   expect((await site.cluster()).leftovers.map(({ resource }) => resource).sort()).toEqual(made.toSorted());
 });
 
+it("a late rule reopens an archived cluster, though a live name's earlier cluster had its tag too", async () => {
+  const site = await createSite({});
+  site.killVms();
+  await site.create({ ...blog, uid: "first" });
+  await site.delete();
+  await site.create({ ...blog, uid: "second", nodeTags: ["blog"] });
+  for (let index = 0; index < 10; index++) await site.delete({ ...shop, name: `job-${index}` });
+  const rule = { name: "late", network: "vpc-a", allowed: [{ IPProtocol: "tcp" }], targetTags: [TAG] };
+  await site.clock.advance(minutes(1));
+  site.cloud.addFirewall(PROJECT, rule);
+  await site.sweep();
+  expect((await site.cluster()).leftovers).toMatchObject([{ resource: expect.stringMatching(/\/late$/) }]);
+});
+
 describe("when all who share a tag are deleted", () => {
   it.each([OPTED_IN, RULES_ONLY])("together, what all asked to delete goes (%j)", async (fields) => {
     const site = await createSite(fields);

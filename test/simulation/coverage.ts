@@ -45,7 +45,8 @@ export function watchCoverage(stage: Stage) {
     check,
     made: (rule: Firewall, heldUp: boolean) => ours.set(rule.id, { heldUp }),
     sendsInsert(key: string, rule: Firewall) {
-      if (!isCovered(key, rule))
+      // Abandoning drops the finalizers at once. How soon that stops an insert is checked with the pauses.
+      if (!isCovered(key, rule) && !stage.records.get(key)?.abandoned)
         fail("finalizer", `the insert of ${rule.name} was sent before its finalizer was stored`);
     },
   };

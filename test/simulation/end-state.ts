@@ -158,7 +158,10 @@ function checkFormerSpecs(stage: Stage, life: Life) {
   if (!isFinished || mayEndObserved(stage, life) || stage.records.get(life.last.key)?.abandoned) return;
   for (const last of life.specs) {
     const then = { ...life, last };
-    const othersTags = [...liveTagsOn(stage, last.network), ...formerTagsInUse(stage, life)];
+    // What was left to a live cluster is listed by its teardown, though it has changed its tags since.
+    const heirs = stage.model.lives.filter(({ ended }) => !ended).flatMap(({ specs }) => specs);
+    const inherited = heirs.flatMap(({ network, tags }) => (network === last.network ? tags : []));
+    const othersTags = [...liveTagsOn(stage, last.network), ...inherited, ...formerTagsInUse(stage, life)];
     checkEverListed(stage, then, rulesTargeting(stage, then, othersTags));
   }
 }

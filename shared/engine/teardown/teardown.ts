@@ -153,7 +153,8 @@ export async function assessTeardown(
   const suspects = held ? undefined : await withAllNeighbours(survey, member, shared.suspects(member));
   const report = reportOn(prints, member, ofParts.staying, suspects, gaps);
   // With nothing to delete it still waits: what it would list may be an unread cluster's.
-  const doubt = report.leftovers.length > 0 && ofParts.steps.length === 0 ? doubtOf(prints.fleet) : undefined;
+  const mayList = report.leftovers.length > 0 || Boolean(suspects?.holdings.length);
+  const doubt = mayList && ofParts.steps.length === 0 ? doubtOf(prints.fleet) : undefined;
   return {
     ...report,
     steps: [

@@ -134,7 +134,7 @@ export const SAFEGUARDS: Safeguard[] = [
     text: "...former.map(",
     replacement: "...[].map(",
     caughtBy: "convergence",
-    seed: 156,
+    seed: 214,
   },
   {
     name: "listing an API server's load balancer",

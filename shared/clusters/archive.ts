@@ -4,6 +4,7 @@
 import { parseRange, type Range, widen } from "../names/ranges.js";
 import { sortedSet } from "../runtime/collections.js";
 import { prefixOf, tagKey } from "./claims.js";
+import { placesOf } from "./incarnation.js";
 import { type ClusterRecord, incarnationsOf, keyOf } from "./record.js";
 import { DEFAULT_ROUTE_PREFIX } from "./spec.js";
 
@@ -36,13 +37,12 @@ export function routeKeys(
 
 /** What an archived record is filed under: its host projects, its own `project/name`, its tags and its ranges. */
 export function archiveKeys(record: ClusterRecord): string[] {
-  const claims = incarnationsOf(record).flatMap(({ spec, former = [] }) =>
-    [spec, ...former].flatMap(({ network = "", nodeTags, podCidrs, routePrefixes }) => [
-      ...nodeTags.map((tag) => tagKey(network, tag)),
-      ...podCidrs.flatMap((range) =>
-        routePrefixes.flatMap((prefix) => rangeKeys(network, prefix, parseRange(range)).slice(0, 1)),
-      ),
-    ]),
-  );
+  const places = incarnationsOf(record).flatMap(placesOf);
+  const claims = places.flatMap(({ network = "", nodeTags, podCidrs, routePrefixes }) => [
+    ...nodeTags.map((tag) => tagKey(network, tag)),
+    ...podCidrs.flatMap((range) =>
+      routePrefixes.flatMap((prefix) => rangeKeys(network, prefix, parseRange(range)).slice(0, 1)),
+    ),
+  ]);
   return sortedSet([...record.hostProjects, keyOf(record), ...claims]);
 }

@@ -3,7 +3,7 @@ import { groupBy } from "../runtime/collections.js";
 import { memoize } from "../runtime/memo.js";
 import type { Obstacle } from "./blockers.js";
 import { type Claimant, type ClaimOf, indexClaims } from "./claims.js";
-import { strayAsFormer } from "./incarnation.js";
+import { placesOf } from "./incarnation.js";
 import {
   type ClusterRecord,
   type DescribedIncarnation,
@@ -70,7 +70,7 @@ export function tagsEverOf({ places }: Member): string[] {
 function membersOf(record: ClusterRecord, allowed: boolean): Member[] {
   const { project, name, heldUpdate, abandoned } = record;
   function member(incarnation: DescribedIncarnation, state: Member["state"]): Member {
-    const { spec, former = [], stray, cleanedAt, firstCleanedAt = cleanedAt } = incarnation;
+    const { spec, cleanedAt, firstCleanedAt = cleanedAt } = incarnation;
     const observed = spec.mode === "observe" ? "only observed" : undefined;
     return {
       key: keyOf(record),
@@ -80,11 +80,7 @@ function membersOf(record: ClusterRecord, allowed: boolean): Member[] {
       spec,
       state,
       cleanedAt: firstCleanedAt,
-      places: [
-        spec,
-        ...former.map((place) => ({ network: spec.network, ...place })),
-        ...(stray ? [strayAsFormer(stray)] : []),
-      ],
+      places: placesOf(incarnation),
       exemption: allowed ? observed : "in a project that is not in CLUSTERWAKE_PROJECTS",
     };
   }

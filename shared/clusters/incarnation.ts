@@ -25,8 +25,14 @@ function formerSpecOf({ network, nodeTags, podCidrs, routePrefixes }: ClusterSpe
   return { ...(network && { network }), nodeTags, podCidrs, routePrefixes };
 }
 
-export function strayAsFormer(stray: NonNullable<Incarnation["stray"]>): FormerSpec {
+function strayAsFormer(stray: NonNullable<Incarnation["stray"]>): FormerSpec {
   return { ...stray, podCidrs: [], routePrefixes: [] };
+}
+
+/** Its spec, its earlier ones, and where its VMs were found astray. */
+export function placesOf({ spec, former = [], stray }: DescribedIncarnation): FormerSpec[] {
+  const earlier = former.map((place) => ({ network: spec.network, ...place }));
+  return [spec, ...earlier, ...(stray ? [strayAsFormer(stray)] : [])];
 }
 
 /** The lookup of a subnetwork fills in the network, which is no change. */

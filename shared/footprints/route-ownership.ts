@@ -44,12 +44,14 @@ export function routeOwnership(prints: Footprints, allowedProjects: string[]): R
     );
   }
 
-  /** `proving`: the tags that no live or abandoned cluster shares, or else the others. */
+  /** `proving`: the tags that no live or abandoned cluster on the route's network shares, or else the others. */
   const withTags = ({ spec }: Member, claim: Claim, proving: boolean): NodeRoute[] =>
-    spec.nodeTags.flatMap((tag) => {
-      const { alive, abandoned } = fleet.useOf(spec.network, tag);
-      return proving === (alive || abandoned) ? [] : (indexOf(claim).byTag.get(tag) ?? []);
-    });
+    spec.nodeTags.flatMap((tag) =>
+      (indexOf(claim).byTag.get(tag) ?? []).filter(({ network }) => {
+        const { alive, abandoned } = fleet.useOf(network, tag);
+        return proving !== (alive || abandoned);
+      }),
+    );
   const lacksOthersTags = ({ spec }: Member, route: NodeRoute): boolean =>
     registeredTags(route).every((tag) => spec.nodeTags.includes(tag));
 

@@ -47,7 +47,8 @@ interface Life {
 }
 
 export function lifeOf(of: Member): Life {
-  return { of, from: registeredAt(of) || 0, to: Date.parse(of.incarnation.cleanedAt ?? "") || Infinity };
+  const cleanedAt = Date.parse(of.incarnation.cleanedAt ?? "") || Infinity;
+  return { of, from: registeredAt(of) || 0, to: cleanedAt + CLOCK_MARGIN_MS };
 }
 
 function livesIn(

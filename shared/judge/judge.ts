@@ -7,6 +7,7 @@ import { reachedFrom } from "../footprints/ties.js";
 import { described, partNamed } from "../kinds/controller-names.js";
 import { firewalls } from "../kinds/firewalls.js";
 import { type Listed, pathsOf } from "../kinds/kind.js";
+import { projectOf } from "../names/links.js";
 import { parseLink } from "../ports/compute/refs.js";
 import { groupBy } from "../runtime/collections.js";
 import { memoize } from "../runtime/memo.js";
@@ -105,6 +106,11 @@ function withUsers(parts: Listed[], { users }: Snapshot): Listed[] {
   return [...found.values()];
 }
 
+/** The project of the network that it is tied to, unless the snapshot has that project's rules. */
+export function otherHostOf({ network }: Holding, { hostProject }: Snapshot): string | undefined {
+  return network && projectOf(network) !== hostProject ? projectOf(network) : undefined;
+}
+
 function verdictsOn(prints: Footprints, policy: Policy): (holding: Holding) => Verdict {
   const { snapshot, fleet } = prints;
   const gap = snapshot.gaps.find(policy.heeds);
@@ -117,9 +123,11 @@ function verdictsOn(prints: Footprints, policy: Policy): (holding: Holding) => V
     );
   });
   return (holding) => {
-    const veto = holding.gke ? "it is GKE's" : policy.veto(holding, fleet);
-    if (veto) return { verdict: "keep", reason: veto };
     const limit = policy.limit(holding);
+    const host = otherHostOf(holding, snapshot);
+    const unseen = host && !limit ? `its cluster's rules are in ${host}, which was not listed` : undefined;
+    const veto = holding.gke ? "it is GKE's" : (policy.veto(holding, fleet) ?? unseen);
+    if (veto) return { verdict: "keep", reason: veto };
     const busy = occupancy(JSON.stringify(policy.search(holding)));
     const reason = busy ?? (gap && "a listing could not be read in full, so nothing is known to be unused");
     if (!reason) return limit ? { verdict: "list", reason: limit } : { verdict: "delete" };

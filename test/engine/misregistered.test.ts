@@ -175,6 +175,34 @@ describe("a neighbour on another host project's network", () => {
   });
 });
 
+describe("a cluster whose tag was seen on another network", () => {
+  const web = { name: "web", project: PROJECT, network: "vpc-a", nodeTags: ["nodes"], uid: "one" };
+  async function seenOn(network: string) {
+    const world = createWorld();
+    await world.create(web);
+    world.addNode({ network, tags: ["nodes"] });
+    await world.sweep();
+    await world.create({ ...web, nodeTags: ["nodes", "gpu"] });
+    return world;
+  }
+
+  it("does not wait for the route of a live cluster there", async () => {
+    const world = await seenOn("vpc-a2");
+    await world.create({ ...web, name: "blog", network: "vpc-a2" });
+    await tearDown(world, "web");
+    expect((await world.cluster("web")).phase).toBe("deleted");
+  });
+
+  it("is not reopened for a route of another host project", async () => {
+    const world = await seenOn(SHARED);
+    await tearDown(world, "web");
+    await world.create({ ...web, uid: "two", network: SHARED });
+    const { predecessors } = await world.cluster("web");
+    await world.sweep({ project: "acme-host", after: minutes(70) });
+    expect((await world.cluster("web")).predecessors).toEqual(predecessors);
+  });
+});
+
 it("warns of a wrong tag when the cluster has nothing but routes under its own name", async () => {
   const world = createWorld();
   await world.create();
@@ -287,6 +315,16 @@ describe("a volume is only warned of when it may be that of a neighbour", () => 
     const shoot = build(world, "gardener", "shoot--dev--a", { network: SHARED });
     world.cloud.addDisk({ project: PROJECT, name: "data" });
     shoot.die();
+    await expectWebOnlyWarned(world);
+  });
+
+  it("whose teardown finished moments before it was made, since clocks differ", async () => {
+    const world = createWorld();
+    await world.create(web);
+    await world.create();
+    await world.delete();
+    await world.clock.advance(5000);
+    world.cloud.addDisk({ project: PROJECT, name: "data" });
     await expectWebOnlyWarned(world);
   });
 

@@ -77,6 +77,21 @@ describe("a plan that includes load balancers", () => {
     expect([pathsWith(plan, "delete"), plan.resources.length]).toEqual([made.sort(), made.length]);
     expect(await site.apply(plan)).toEqual({ deleted: made.length });
   });
+
+  it("leaves them to that host, though the service project's ledger remembers their VMs", async () => {
+    const site = createBacklog();
+    site.cloud.shareVpc("acme-host", [PROJECT]);
+    const shoot = { manager: "gardener", name: "shoot--dev--a", project: PROJECT, network: SHARED_VPC };
+    const cluster = site.cloud.addCluster(shoot);
+    cluster.addService({ name: "app/web", flavour: "external" });
+    await site.create({ name: shoot.name, project: PROJECT, network: "vpc-a", nodeTags: cluster.tags });
+    await site.sweep();
+    cluster.scaleToZero();
+    await site.delete({ name: shoot.name, project: PROJECT, inferred: true });
+    const plan = await site.plan();
+    expect(plan.resources.map(({ kind }) => kind)).toContain("forwardingRules");
+    expect(pathsWith(plan, "delete")).toEqual([]);
+  });
 });
 
 describe("a Service stays whole, in the plan and however the plan is edited, when", () => {

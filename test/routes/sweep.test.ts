@@ -217,6 +217,24 @@ it("keeps no more operations in flight than it is allowed", async () => {
   expect(world.cloud.peakOperationsInFlight).toBe(7);
 });
 
+it("finds an archived cluster that claims a route by where its VMs were found astray", async () => {
+  const world = createWorld();
+  await world.create();
+  const node = world.addNode({ network: "vpc-a2" });
+  await world.sweep();
+  world.cloud.killVm(node);
+  await world.delete();
+  for (let run = 0; run < 10; run++) {
+    await world.clock.advance(1000);
+    await world.delete({ ...shop, name: `run-${run}` });
+  }
+  const later = world.addNode({ network: "vpc-a2" });
+  await world.sweep();
+  world.cloud.killVm(later);
+  for (const after of [0, minutes(15)]) await world.sweep({ after });
+  expect(world.routeNames()).toEqual([]);
+});
+
 it("finds a route's archived claimant behind newer clusters that have its prefix and other ranges", async () => {
   const world = createWorld();
   for (let run = 0; run < 25; run++) {

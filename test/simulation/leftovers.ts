@@ -122,10 +122,12 @@ export function checkEverListed(stage: Stage, life: Life, rules: Firewall[]) {
 
 /** Listing everything would satisfy the check above, so a plain Service of a cluster that opted in must really go. */
 export function checkCleanedUp(stage: Stage, life: Life) {
-  const { cloud, services, nodes, births, isNoted } = stage;
+  const { cloud, services, nodes, births, history, isNoted } = stage;
   const { cleanLoadBalancers, mode, tags, key } = life.last;
   if (!cleanLoadBalancers || mode === "observe" || life.inferred || !hasTagsToItself(stage, life)) return;
   if (life.specs.some((asked) => asked.mode === "observe" || !asked.cleanLoadBalancers)) return;
+  // A group that is made after the teardown is a successor's, so what it would use is listed and not waited for.
+  if ((life.groupMadeAt ?? 0) > (life.cleanedAt ?? Infinity) - history.skewMs) return;
   const wasRebuilt = ({ path, route }: (typeof nodes)[number]) =>
     births.get(path) !== stage.routeMadeAt.get(route.id);
   if (nodes.some((node) => node.life === life && wasRebuilt(node))) return;

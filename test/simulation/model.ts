@@ -35,6 +35,8 @@ export interface Life {
   isCorrected?: boolean;
   /** When a teardown of it first finished. */
   cleanedAt?: number;
+  /** When a managed group with its tags was last made. */
+  groupMadeAt?: number;
   /** It ended over 30 days ago, and clusterwake need not remember it. */
   old?: boolean;
   /** The cluster that its creation ended, with no deletion. */

@@ -113,6 +113,7 @@ export function createNodes(stage: Stage, sweep: (project: string) => void) {
       for (const vm of vms) cloud.removeResource(vm);
       counts["managed groups"]++;
       groups.set(path, { life, tags, size });
+      life.groupMadeAt = clock.now();
       for (const made of [path, template]) stage.touchedAt.set(made, clock.now());
     },
 

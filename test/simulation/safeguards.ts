@@ -130,9 +130,9 @@ export const SAFEGUARDS: Safeguard[] = [
   },
   {
     name: "remembering the tags that a spec had before",
-    file: "shared/clusters/fleet.ts",
-    text: "...former.map(",
-    replacement: "...[].map(",
+    file: "shared/clusters/incarnation.ts",
+    text: "spec, ...earlier,",
+    replacement: "spec,",
     caughtBy: "convergence",
     seed: 214,
   },

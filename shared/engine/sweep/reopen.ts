@@ -103,7 +103,10 @@ export function ownersOfReturnedRules(
 
 /** A teardown accepts the same proofs, so a cluster that is reopened for a route stays open until that route is gone. */
 export function ownersOfReturnedRoutes(prints: Footprints, allowedProjects: string[]): ClusterSpec[] {
-  const { claimants } = prints.fleet;
+  // A teardown sees only the routes of its own host project.
+  const claimants = prints.fleet.claimants.filter(
+    ({ spec }) => spec.hostProject === prints.snapshot.hostProject,
+  );
   const deleted = claimants.filter(({ state }) => state === "deleted");
   if (deleted.length === 0) return [];
   const { own } = routeOwnership(prints, allowedProjects);

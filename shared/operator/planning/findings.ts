@@ -1,8 +1,7 @@
 // The judge's findings on several host projects at once.
 
 import type { Footprint, Holding } from "../../footprints/footprints.js";
-import { isTagTie } from "../../footprints/ties.js";
-import { type Finding, judge, type Policy } from "../../judge/judge.js";
+import { type Finding, judge, otherHostOf, type Policy } from "../../judge/judge.js";
 import { projectOf } from "../../names/links.js";
 import type { Host } from "./open-host.js";
 
@@ -30,12 +29,12 @@ export function ownerOf({ ties, owners, footprint }: Holding): Owner {
 }
 
 /**
- * By path. A service project can have networks of its own, and so be judged twice. The host that has a resource's
- * rules decides. Otherwise one that would keep it does, or one that knows whose it is, or the host of its network.
+ * By path. A service project can have networks of its own, and so be judged twice. The host whose network a resource
+ * is tied to decides. Otherwise one that would keep it does, or one that knows whose it is, or its cluster's host.
  */
 export function judgeHosts(hosts: Host[], policy: Policy): Map<string, Judged> {
   const weight = ({ finding: { holding, verdict }, host }: Judged): number =>
-    (holding.ties.some(isTagTie) ? 10 : 0) +
+    (holding.network ? (otherHostOf(holding, host.prints.snapshot) ? -10 : 10) : 0) +
     2 *
       (verdict === "list" && !holding.footprint ? -1 : ["delete", "list", "wait", "keep"].indexOf(verdict)) +
     (projectOf(holding.footprint?.network) === host.hostProject ? 1 : 0);

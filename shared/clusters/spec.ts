@@ -116,7 +116,9 @@ export function specOf(event: ClusterDeletedEvent): ClusterSpec {
   };
 }
 
+/** A deletion that says `observe` may be about a later cluster, whose things must not be taken for this one's. */
 export function correctionsOf(event: ClusterDeletedEvent): Corrections {
+  if (event.mode === "observe") return {};
   const { nodeTags, podCidrs, routePrefixes } = specOf(event);
   return {
     ...(event.nodeTags && { nodeTags }),

@@ -113,6 +113,7 @@ describe("a second deletion", () => {
   it.each([
     ["it is no later than the first", {}, { time: at(2) }],
     ["the cluster was only observed", { mode: "observe" }, {}],
+    ["it says that its cluster was only observed", {}, { mode: "observe" }],
     ["it names another network", {}, { network: "vpc-a2" }],
     ["it is for another uid", { uid: "a" }, { uid: "b" }],
   ])("corrects nothing when %s", async (_, creation, deletion) => {

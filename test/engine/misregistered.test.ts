@@ -195,6 +195,13 @@ describe("a cluster whose tag was seen on another network", () => {
 
   it("is not reopened for a route of another host project", async () => {
     const world = await seenOn(SHARED);
+    world.cloud.addRoute("acme-host", {
+      name: "kubernetes-0a6c51f0-3b1d-4c57-9a52-6f1f3b0c7e11",
+      description: "k8s-node-route",
+      network: SHARED,
+      destRange: "10.8.0.0/24",
+      nextHopInstance: world.cloud.resources(PROJECT, "instances")[0].selfLink,
+    });
     await tearDown(world, "web");
     await world.create({ ...web, uid: "two", network: SHARED });
     const { predecessors } = await world.cluster("web");

@@ -180,14 +180,21 @@ describe("a cluster whose tag was seen on another network", () => {
   async function seenOn(network: string) {
     const world = createWorld();
     await world.create(web);
-    world.addNode({ network, tags: ["nodes"] });
+    world.cloud.addVm({ project: PROJECT, name: "theirs", network, tags: ["nodes"] });
+    world.cloud.addRoute(network.split("/")[1], {
+      name: "kubernetes-0a6c51f0-3b1d-4c57-9a52-6f1f3b0c7e11",
+      description: "k8s-node-route",
+      network,
+      destRange: "10.8.0.0/24",
+      nextHopInstance: world.cloud.resources(PROJECT, "instances")[0].selfLink,
+    });
     await world.sweep();
     await world.create({ ...web, nodeTags: ["nodes", "gpu"] });
     return world;
   }
 
   it("does not wait for the route of a live cluster there", async () => {
-    const world = await seenOn("vpc-a2");
+    const world = await seenOn(`projects/${PROJECT}/global/networks/vpc-a2`);
     await world.create({ ...web, name: "blog", network: "vpc-a2" });
     await tearDown(world, "web");
     expect((await world.cluster("web")).phase).toBe("deleted");
@@ -195,13 +202,6 @@ describe("a cluster whose tag was seen on another network", () => {
 
   it("is not reopened for a route of another host project", async () => {
     const world = await seenOn(SHARED);
-    world.cloud.addRoute("acme-host", {
-      name: "kubernetes-0a6c51f0-3b1d-4c57-9a52-6f1f3b0c7e11",
-      description: "k8s-node-route",
-      network: SHARED,
-      destRange: "10.8.0.0/24",
-      nextHopInstance: world.cloud.resources(PROJECT, "instances")[0].selfLink,
-    });
     await tearDown(world, "web");
     await world.create({ ...web, uid: "two", network: SHARED });
     const { predecessors } = await world.cluster("web");

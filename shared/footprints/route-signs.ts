@@ -118,12 +118,7 @@ function clustersBehind(snapshot: Snapshot, signs: Sign[]): (routes: NodeRoute[]
       });
     if (prefix) {
       const usual = usualTagsOf(prefix).filter((tag) => (nodes.size > 0 ? nodes.has(tag) : isInUse(tag)));
-      // A Service's rules keep the usual tag when its nodes have been given others.
-      const retired = usualTagsOf(prefix).filter(
-        (tag) => knownTags.has(tagKey(network, tag)) && !vmsByTag.has(tagKey(network, tag)),
-      );
-      const present = usual.length > 0 ? usual : [...nodes.keys()].filter(isOnlyOnNodes);
-      return [signFor(routes, sortedSet([...present, ...retired]))];
+      return [signFor(routes, usual.length > 0 ? usual : [...nodes.keys()].filter(isOnlyOnNodes))];
     }
     // Any number of clusters may have the prefix `kubernetes`, so only their VMs' tags tell them apart.
     const tagsOf = (some: NodeRoute[]): string[] =>
@@ -132,6 +127,18 @@ function clustersBehind(snapshot: Snapshot, signs: Sign[]): (routes: NodeRoute[]
       .map((own) => ({ own, tags: tagsOf(own) }))
       .flatMap(({ own, tags }) => (tags.length > 0 ? signFor(own, tags) : []));
   };
+}
+
+/** A Service's rules keep the usual tag when its nodes are given others. So the tag stays with the VMs that have its routes. */
+function retiredTagKeys(signs: Sign[]): (sign: Sign) => string[] {
+  const isBare = ({ namings, vms, groups }: Sign): boolean =>
+    namings.length + vms.length + groups.length === 0;
+  const retired = new Set(signs.filter(isBare).flatMap(tagKeysOf));
+  return ({ network, vms, routes }) =>
+    sortedSet(vms.length > 0 ? routes.flatMap((route) => namedPrefixOf(route) ?? []) : [])
+      .flatMap(usualTagsOf)
+      .map((tag) => tagKey(network, tag))
+      .filter((key) => retired.has(key));
 }
 
 /** Signs whose routes have one prefix are one cluster's, unless the prefix was cut or they have different names. */
@@ -154,11 +161,13 @@ export function withRoutes(given: Sign[], snapshot: Snapshot, remembered: Rememb
   );
   const rest = groupBy(owned.get(undefined) ?? [], (route) => [prefixKeyOf(route)]);
   const more = [...rest].filter(([key]) => !inDoubt.has(key)).map(([, routes]) => routes);
+  const retiredKeysOf = retiredTagKeys(signs);
   return joined(
     [...signs, ...(more.length > 0 ? more.flatMap(clustersBehind(snapshot, signs)) : [])],
     (sign) => [
       ...prefixKeysOf(sign).filter((key) => !inDoubt.has(key)),
       ...tagKeysOf(sign),
+      ...retiredKeysOf(sign),
       ...[...sign.vms, ...sign.groups].map(({ path }) => path),
     ],
   );

@@ -20,7 +20,7 @@ function idOfName(routeName: string): string {
 /** A controller that still runs makes a deleted route again, under its name. That one inherits these tags. */
 export function noteName(route: NodeRoute, vmTags: string[], now: number, ledger: Ledger): void {
   const id = idOfName(route.name);
-  if (!ledger.get(id)) ledger.amend(id, { vmTags, until: now + ROUTE_RETURNS_WITHIN_MS });
+  if (!ledger.get(id)) ledger.amend(id, { vmTags, routeId: route.id, until: now + ROUTE_RETURNS_WITHIN_MS });
 }
 
 /** Starts and ends grace periods. Returns the routes that have died since the last listing. */
@@ -32,8 +32,10 @@ export function noteRoutes({ nodeRoutes, begunAt, listedAt }: RouteListing, ledg
   for (const { id } of nodeRoutes.filter((route) => !route.dead && wasDead(route)))
     ledger.amend(id, VM_IS_BACK);
   const newlyDead = nodeRoutes.filter(({ id, dead }) => dead && ledger.get(id)?.deadSince === undefined);
-  for (const { id, name } of newlyDead)
-    ledger.amend(id, { deadSince: listedAt, vmTags: (ledger.get(id) ?? ledger.get(idOfName(name)))?.vmTags });
+  for (const { id, name } of newlyDead) {
+    const { vmTags, routeId } = ledger.get(id) ?? ledger.get(idOfName(name)) ?? {};
+    ledger.amend(id, { deadSince: listedAt, vmTags: routeId === id ? undefined : vmTags });
+  }
   return newlyDead;
 }
 

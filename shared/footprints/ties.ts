@@ -48,6 +48,8 @@ export interface Entry {
   vmTags?: string[];
   /** Set when the entry is for the name of a route that a teardown deletes. It is forgotten after this. */
   until?: number;
+  /** The route that had the name then. Only a later one inherits from the entry. */
+  routeId?: string;
   /** The ties of anything else, whose rules and VMs may go before it does. */
   ties?: TagTie[];
   /** What an anchor proves was seen. */

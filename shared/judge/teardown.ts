@@ -103,6 +103,14 @@ export function isInherited({ owners }: Holding): boolean {
   return owners.some(({ state }) => state === "alive");
 }
 
+/** A live cluster whose network is not known may turn out to be elsewhere, and then nobody would have the holding. */
+export function doubtAboutHeir({ owners }: Holding): Obstacle | undefined {
+  const heirs = owners.filter(({ state }) => state === "alive");
+  if (!heirs[0] || heirs.some(({ spec }) => spec.network)) return undefined;
+  const message = `What remains may belong to ${heirs[0].key}, whose network is not known yet.`;
+  return { reason: "network-unknown", message };
+}
+
 /** Whether the teardown stays open for it. What turns up after a teardown may be an unregistered successor's. */
 export function isDue({ verdict, obstacle }: Finding, { cleanedAt }: Member): boolean {
   return verdict === "delete" || (verdict === "wait" && !(cleanedAt && obstacle?.reason === "vm-exists"));

@@ -247,6 +247,39 @@ it.each([
   expect(world.ruleNames()).toEqual(kept ? rules : []);
 });
 
+it.each([
+  ["vpc-a", "leaves", true],
+  ["vpc-a2", "then deletes", false],
+])(
+  "waits to learn that a neighbour with its tag is on %s, and %s a Service's rule",
+  async (network, _, kept) => {
+    const world = createWorld();
+    const tagged = { ...shop, nodeTags: ["node"], firewall: { cleanLoadBalancerRules: true } };
+    await world.create({ ...tagged, uid: "first" });
+    world.cloud.addFirewall(PROJECT, {
+      name: SERVICE_RULE,
+      network: "vpc-a",
+      allowed: [{ IPProtocol: "tcp" }],
+      targetTags: ["node"],
+    });
+    world.cloud.addSubnetwork({ project: PROJECT, region: "europe-west1", name: "nodes", network });
+    const allow = world.cloud.inject({ fail: { deny: ["compute.subnetworks.get"] } });
+    const subnetwork = "regions/europe-west1/subnetworks/nodes";
+    await world.create({ ...tagged, name: "wiki", network: undefined, subnetwork });
+    await world.sweep({ after: minutes(1) });
+    // Once it is a predecessor, no sweep reopens its teardown for a rule without a mark.
+    await world.create({ ...shop, uid: "second" });
+    const waiting = { reason: "network-unknown", message: expect.stringContaining(`${PROJECT}/wiki`) };
+    expect((await world.cluster()).blockers).toMatchObject([waiting]);
+    expect(world.ruleNames()).toContain(SERVICE_RULE);
+    allow();
+    await world.sweep({ after: minutes(30) });
+    await world.sweep({ after: minutes(5) });
+    expect(world.ruleNames().includes(SERVICE_RULE)).toBe(kept);
+    expect((await world.cluster()).blockers).not.toContainEqual(expect.objectContaining(waiting));
+  },
+);
+
 it("takes a listing whose page token repeats for a failure", async () => {
   const world = createWorld();
   await world.create();

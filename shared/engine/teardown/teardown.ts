@@ -17,7 +17,7 @@ import { gapsOf, holdsOn } from "../../judge/holds.js";
 import type { Finding } from "../../judge/judge.js";
 import { judge } from "../../judge/judge.js";
 import { type Report, reportOn, whatIs } from "../../judge/leftovers.js";
-import { isDue, isInherited, teardownPolicy } from "../../judge/teardown.js";
+import { doubtAboutHeir, isDue, isInherited, teardownPolicy } from "../../judge/teardown.js";
 import { markedOwner } from "../../kinds/owner-mark.js";
 import { routes } from "../../kinds/routes.js";
 import type { Firewall } from "../../ports/compute/api.js";
@@ -155,6 +155,8 @@ export async function assessTeardown(
   // With nothing to delete it still waits: what it would list may be an unread cluster's.
   const mayList = report.leftovers.length > 0 || Boolean(suspects?.holdings.length);
   const doubt = mayList && ofParts.steps.length === 0 ? doubtOf(prints.fleet) : undefined;
+  const inherited = all.filter((holding) => isInherited(holding) && !isMarked(holding));
+  const obstacle = doubt ?? inherited.map(doubtAboutHeir).find(Boolean);
   return {
     ...report,
     steps: [
@@ -166,12 +168,12 @@ export async function assessTeardown(
       })),
       ...ofParts.steps,
       ...(ofRoutes?.steps ?? []),
-      ...(doubt ? [{ resource: member.key, obstacle: doubt }] : []),
+      ...(obstacle ? [{ resource: member.key, obstacle }] : []),
     ],
     leftovers: [...(doubt ? [] : report.leftovers), ...(ofRoutes?.leftovers ?? [])],
     learnt: {
       ...(await withoutOthersVms(survey, shared.match(member))),
-      passedOn: all.some((holding) => isInherited(holding) && !isMarked(holding)) || undefined,
+      passedOn: inherited.length > 0 || undefined,
       ...(ofRoutes && { vmsGoneAt: ofRoutes.vmsGoneAt }),
     },
   };

@@ -32,12 +32,22 @@ export function rulesTargeting({ cloud }: Stage, { last }: Life, liveTags: strin
 
 /** The paths of what is provably the cluster's, of the things that were there by `since`. */
 function belongings(stage: Stage, life: Life, rules: Firewall[], since: number) {
-  const { cloud, services, touchedAt, disks, isNoted } = stage;
+  const { cloud, services, touchedAt, disks, noted, isNoted } = stage;
   const { key, project, network, tags } = life.last;
   const wasThere = (path: string, time: number) => (touchedAt.get(path) ?? 0) < time && cloud.resource(path);
   const rulePaths = rules.map(({ selfLink }) => pathOf(selfLink)).filter((path) => wasThere(path, since));
+  // An Ingress that was first noted after its rule had gone was noted by its cluster ID, which may be a copy.
+  const isNotedByCopiedId = (path: string, { removedAt = Infinity }: Anchor) => {
+    const { isIngress, clusterId } = services.find(({ parts }) => parts.includes(path)) ?? {};
+    return (
+      isIngress &&
+      removedAt < (noted.get(`${life.last.host} ${cloud.resource(path)?.id}`) ?? 0) &&
+      services.some((other) => other.life !== life && other.clusterId === clusterId)
+    );
+  };
   const isRemembered = (path: string) => (anchor: Anchor) =>
     isNoted(life.last.host, path, life) &&
+    !isNotedByCopiedId(path, anchor) &&
     anchor.madeAt < (life.cleanedAt ?? Infinity) &&
     anchor.network === network &&
     isSubset(anchor.tags, tags) &&

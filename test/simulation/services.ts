@@ -51,6 +51,8 @@ export function serviceSteps({
     if (what === "removes the rules") {
       counts["Services whose rules another tool removed"]++;
       for (const { path } of rules) cloud.removeResource(path);
+      for (const rule of services.flatMap((each) => each.rules))
+        if (rules.some(({ path }) => path === rule.path)) rule.removedAt ??= clock.now();
     } else if (what === "removes the Service") {
       for (const path of [...parts, ...own]) if (!isShared(path)) cloud.removeResource(path);
     } else if (what === "retargets a rule" && own.length > 0) {

@@ -24,6 +24,8 @@ export interface Anchor {
   network: string;
   tags: string[];
   madeAt: number;
+  /** When another tool removed it. */
+  removedAt?: number;
 }
 
 /** What was first made for one Service or Ingress. Parts and rules are shared when their names say so. */

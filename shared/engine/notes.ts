@@ -55,9 +55,9 @@ export function noteVms({ routes, census, begunAt }: Snapshot, ledger: Ledger): 
 /** Another tool may remove a rule, and VMs go before their load balancers, so each tie is noted while it shows. */
 export function noteTies({ holdings, snapshot }: Footprints, ledger: Ledger): void {
   const { items, gaps, projects, hostProject, begunAt } = snapshot;
-  for (const { sort, ties, items: own, footprint, proved } of holdings) {
+  for (const { sort, ties, items: own, footprint, owners, proved } of holdings) {
     // What has left its cluster is noted too, or the old tie would come back once the new VMs had gone.
-    const matters = footprint || own.some(({ resource }) => ledger.get(resource.id));
+    const matters = footprint || owners.length > 0 || own.some(({ resource }) => ledger.get(resource.id));
     if (!matters || sort === "rule" || sort === "machines") continue;
     const perishable = ties.filter(isTagTie).filter(({ by }) => sort !== "anchor" || by !== "rule");
     if (perishable.length === 0 && !proved) continue;

@@ -1,6 +1,6 @@
 import { expect, it } from "vitest";
 import { loadLedger } from "../../shared/engine/ledger.js";
-import { noteName, noteRoutes } from "../../shared/engine/notes.js";
+import { noteName, noteRoutes, noteTies } from "../../shared/engine/notes.js";
 import { createWorld, PROJECT } from "../support/world.js";
 
 it.each([
@@ -13,4 +13,18 @@ it.each([
   noteName(route, ["nodes"], clock.now(), ledger);
   noteRoutes({ nodeRoutes: [{ ...route, id }], begunAt: clock.now(), listedAt: clock.now() }, ledger);
   expect(ledger.get(id).vmTags).toEqual(vmTags);
+});
+
+it.each([
+  ["notes", "two clusters may own, though it is in no footprint", ["acme-dev/a", "acme-host/b"], 1],
+  ["passes over", "nobody may own", [], undefined],
+])("the ledger %s a part that %s", async (_verb, _part, keys, count) => {
+  const { services, clock } = createWorld();
+  const ledger = await loadLedger(services, PROJECT);
+  const part = { ref: { project: PROJECT }, resource: { id: "1" } };
+  const tie = { by: "rule", network: "vpc-a", tags: [["nodes"]], rule: "k8s-0123456789abcdef-node-http-hc" };
+  const holding = { sort: "shared", items: [part], ties: [tie], owners: keys.map((key) => ({ key })) };
+  const snapshot = { items: new Map([["part", part]]), gaps: [], projects: [PROJECT], begunAt: clock.now() };
+  noteTies({ holdings: [holding], snapshot }, ledger);
+  expect(ledger.get("1")?.ties.length).toBe(count);
 });

@@ -133,9 +133,22 @@ export function reachedFrom(items: Listed[], snapshot: Snapshot): Listed[] {
   return found;
 }
 
+/** A group whose cluster ID was copied may hold another network's VMs, which no part on this network can serve. */
+function vmsBehind(senders: Listed[], snapshot: Snapshot): Tagged[] {
+  const parts = reachedFrom(senders, snapshot);
+  const links = parts.flatMap(({ kind, resource }) => pathsOf(kind.uses(resource)));
+  const networks = links.filter((link) => link.includes("/global/networks/"));
+  const members = parts.flatMap(
+    ({ kind, resource, path }) => snapshot.members.get(path) ?? pathsOf(kind.backends?.(resource)),
+  );
+  return existingVms(snapshot.census, members).filter((vm) =>
+    networks.every((each) => vm.networks.includes(each)),
+  );
+}
+
 /** What Compute shows now beats what is remembered. */
 export function tiesOf(bundles: Bundle[], snapshot: Snapshot, remembered: Remembered): Map<Bundle, Tie[]> {
-  const { census, items, users, members, groups, hostProject } = snapshot;
+  const { census, items, users, groups, hostProject } = snapshot;
   const bundleAt = new Map(
     bundles.flatMap((bundle) => bundle.items.map(({ path }) => [path, bundle] as const)),
   );
@@ -181,11 +194,7 @@ export function tiesOf(bundles: Bundle[], snapshot: Snapshot, remembered: Rememb
       item,
       ...(bundle.sort === "shared" ? (users.get(item.path) ?? []) : []),
     ]);
-    const membersOf = ({ kind, resource, path }: Listed): string[] =>
-      members.get(path) ?? pathsOf(kind.backends?.(resource));
-    const now = first
-      ? carriersOf([first.network, ...tags].join(" "))
-      : vmTies(existingVms(census, reachedFrom(senders, snapshot).flatMap(membersOf)));
+    const now = first ? carriersOf([first.network, ...tags].join(" ")) : vmTies(vmsBehind(senders, snapshot));
     const agrees = (tie: TagTie): boolean =>
       !first || tie.tags.every((set) => set.some((tag) => tags.includes(tag)));
     return now.length > 0 ? now : recalled(bundle, "vms").filter(agrees).slice(0, 1);

@@ -280,6 +280,21 @@ describe("a dead cluster's Service", () => {
       expect(verdictsOn(paths, findings)).toBe(expected);
     });
 
+    it.each([
+      ["its own network", "vpc-a", ["vms"]],
+      ["another network, through a group whose cluster ID was copied", "vpc-a2", []],
+    ])("and sends traffic to a VM on %s", async (_, own, expected) => {
+      const scene = createScene();
+      const paths = scene.addService({ flavour: "internal", withoutRules: true, network: own, nodes: [] });
+      const other = scene.addService({ flavour: "internal", withoutRules: true, nodes: [scene.addVm("w3")] });
+      const [rule] = ofKind(paths, "forwardingRules");
+      const [backend] = ofKind(paths, "backendServices");
+      const [group] = ofKind(other, "instanceGroups");
+      scene.cloud.resource(backend).backends = [{ group: scene.cloud.resource(group).selfLink }];
+      const { ties } = (await scene.look()).at(rule);
+      expect(ties.map(({ by }) => by).filter((by) => by !== "link")).toEqual(expected);
+    });
+
     it("is unattributed, and no operator's to delete unasked", async () => {
       const scene = createScene();
       const paths = scene.addService({ withoutRules: true, local: true });

@@ -93,15 +93,16 @@ export function matcher(prints: Footprints): (member: Member) => Match {
       const isUnshared = (tag: string): boolean =>
         !(namedByTag().get(tag) ?? []).some(({ footprint }) => footprint !== cluster);
       const known = cluster.nodeTags.filter((tag) => !spec.nodeTags.includes(tag) && isUnshared(tag));
-      // Where no rule or manager names a tag that they have, its tags are those that only its VMs have.
-      const isOnlyIts = (tag: string): boolean =>
-        isUnshared(tag) &&
+      // Where no rule or manager names a tag that they have, its tags are those that its spec had or only its VMs have.
+      const isOnlyOnItsVms = (tag: string): boolean =>
         vmsWith(snapshot.census, { tags: [tag], network: cluster.network }).every(
           ({ path }) => prints.footprintOf(path) === cluster,
         );
+      const isIts = (tag: string): boolean =>
+        isUnshared(tag) && (hasHad(member, [tag]) || isOnlyOnItsVms(tag));
       const onVms = sortedSet(cluster.vms.flatMap(({ tags }) => tags));
       const isOnVms = known.some((tag) => onVms.includes(tag));
-      const found = isOnVms ? known : sortedSet([...known, ...onVms.filter(isOnlyIts)]);
+      const found = isOnVms ? known : sortedSet([...known, ...onVms.filter(isIts)]);
       // A tag like `ssh` may be its alone today and a neighbour's tomorrow, so tags with its name are preferred.
       const named = found.filter((tag) => tag.includes(stemOf(member.name)));
       return cluster.manager === "none" && named.length > 0 ? named : found;

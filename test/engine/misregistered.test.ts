@@ -279,18 +279,27 @@ describe("a cluster whose VMs are given another tag", () => {
   });
 });
 
-it("VMs occupy a misregistered cluster though its Services' rules target a tag that they have lost", async () => {
-  const world = createWorld();
-  const web = build(world, "kubeadm", "web");
-  web.addService({ name: "apps/web", flavour: "external" });
-  for (const vm of web.left("instances"))
-    world.cloud.setTags({ project: PROJECT, name: vm.split("/").pop() }, ["web-v2"]);
-  await world.create(specOf(web, { nodeTags: ["web-v2"] }));
-  await world.create(specOf(web, { nodeTags: ["misspelt"] }));
-  await world.delete({ name: "web", project: PROJECT });
-  const { blockers } = await world.cluster("web");
-  expect(blockers).toMatchObject([{ resource: expect.stringContaining("/instances/"), reason: "vm-exists" }]);
-});
+it.each([
+  ["its name", {}],
+  ["the default prefix", { routePrefix: "kubernetes" }],
+])(
+  "VMs behind routes with %s occupy a misregistered cluster, though its rules target a tag that they have lost",
+  async (_, more) => {
+    const world = createWorld();
+    const web = build(world, "kubeadm", "web", more);
+    web.addService({ name: "apps/web", flavour: "external" });
+    for (const vm of web.left("instances"))
+      world.cloud.setTags({ project: PROJECT, name: vm.split("/").pop() }, ["web-v2"]);
+    world.cloud.addVm({ project: PROJECT, network: "vpc-a", name: "control", tags: ["web-v2"] });
+    await world.create(specOf(web, { nodeTags: ["web-v2"] }));
+    await world.create(specOf(web, { nodeTags: ["misspelt"] }));
+    await world.delete({ name: "web", project: PROJECT });
+    const { blockers } = await world.cluster("web");
+    expect(blockers).toMatchObject([
+      { resource: expect.stringContaining("/instances/"), reason: "vm-exists" },
+    ]);
+  },
+);
 
 it("VMs that are older than the registration occupy a cluster whose spec has lost their tag", async () => {
   const world = createWorld();

@@ -32,7 +32,7 @@ export function rulesTargeting({ cloud }: Stage, { last }: Life, liveTags: strin
 
 /** The paths of what is provably the cluster's, of the things that were there by `since`. */
 function belongings(stage: Stage, life: Life, rules: Firewall[], since: number) {
-  const { cloud, services, touchedAt, disks, noted, isNoted } = stage;
+  const { cloud, services, touchedAt, disks, notedAt, isNoted } = stage;
   const { key, project, network, tags } = life.last;
   const wasThere = (path: string, time: number) => (touchedAt.get(path) ?? 0) < time && cloud.resource(path);
   const rulePaths = rules.map(({ selfLink }) => pathOf(selfLink)).filter((path) => wasThere(path, since));
@@ -41,7 +41,7 @@ function belongings(stage: Stage, life: Life, rules: Firewall[], since: number) 
     const { isIngress, clusterId } = services.find(({ parts }) => parts.includes(path)) ?? {};
     return (
       isIngress &&
-      removedAt < (noted.get(`${life.last.host} ${cloud.resource(path)?.id}`) ?? 0) &&
+      removedAt < notedAt(life.last.host, path) &&
       services.some((other) => other.life !== life && other.clusterId === clusterId)
     );
   };

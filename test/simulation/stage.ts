@@ -101,6 +101,8 @@ export function createStage(history: History, counts: Counts, trace: Trace | und
   const note =
     trace &&
     ((line: string) => trace(`${((clock.now() - startedAt) / 1000).toFixed(3).padStart(10)} ${line}`));
+  const notedAt = (host: string, path: string) =>
+    noted.get(`${host} ${cloud.resource(path)?.id}`) ?? Infinity;
   return {
     history,
     counts,
@@ -137,10 +139,10 @@ export function createStage(history: History, counts: Counts, trace: Trace | und
     groups: new Map<string, Group>(),
     /** When a host project's ledger first held each resource's ties, or its VM's tags, by `host id`. */
     noted,
+    notedAt,
     /** With `life`, it must have been noted before that cluster's teardown finished. */
     isNoted: (host: string, path: string, life?: Life) =>
-      (noted.get(`${host} ${cloud.resource(path)?.id}`) ?? Infinity) <
-      (life?.cleanedAt ?? Infinity) + history.skewMs,
+      notedAt(host, path) < (life?.cleanedAt ?? Infinity) + history.skewMs,
     /** Where each cluster's VMs were found astray of its spec. */
     strays: [] as { key: string; network: string; tags: string[] }[],
     /** Whatever has been a leftover of any cluster, or in conflict with one, by its path. */

@@ -280,17 +280,19 @@ describe("a cluster whose VMs are given another tag", () => {
 });
 
 it.each([
-  ["its name", {}],
-  ["the default prefix", { routePrefix: "kubernetes" }],
+  ["its name", {}, []],
+  ["its name, beside one with no route,", {}, ["control"]],
+  ["the default prefix, beside one with no route,", { routePrefix: "kubernetes" }, ["control"]],
 ])(
   "VMs behind routes with %s occupy a misregistered cluster, though its rules target a tag that they have lost",
-  async (_, more) => {
+  async (_, more, unrouted) => {
     const world = createWorld();
     const web = build(world, "kubeadm", "web", more);
     web.addService({ name: "apps/web", flavour: "external" });
     for (const vm of web.left("instances"))
       world.cloud.setTags({ project: PROJECT, name: vm.split("/").pop() }, ["web-v2"]);
-    world.cloud.addVm({ project: PROJECT, network: "vpc-a", name: "control", tags: ["web-v2"] });
+    for (const name of unrouted)
+      world.cloud.addVm({ project: PROJECT, network: "vpc-a", name, tags: ["web-v2"] });
     await world.create(specOf(web, { nodeTags: ["web-v2"] }));
     await world.create(specOf(web, { nodeTags: ["misspelt"] }));
     await world.delete({ name: "web", project: PROJECT });

@@ -1,6 +1,7 @@
 // Invariant 3. A rule must have its finalizer at every moment, unless its request was held up on the way or
 // only adopts it: that one may land after its cluster has moved on, and the next sweep must then deal with it.
 import type { Firewall } from "../../shared/ports/compute/api.js";
+import type { Knowledge } from "./knowledge.js";
 import { kindOf, markOf } from "./rules.js";
 import type { Stage } from "./stage.js";
 import { PROJECTS } from "./steps.js";
@@ -18,8 +19,9 @@ export function watchCoverage(stage: Stage) {
   /** By rule ID. */
   const ours = new Map<string | undefined, { heldUp: boolean; counted?: boolean }>();
 
+  const finalizerOf = (key: string, rule: Firewall) => `cleanup-gcp-firewall-${kindOf(rule, key)}`;
   const isCovered = (key: string, rule: Firewall) =>
-    records.get(key)?.finalizers.includes(`cleanup-gcp-firewall-${kindOf(rule, key)}`);
+    records.get(key)?.finalizers.includes(finalizerOf(key, rule));
 
   function check({ afterSweep = false } = {}) {
     for (const host of PROJECTS) {
@@ -44,7 +46,9 @@ export function watchCoverage(stage: Stage) {
   return {
     check,
     made: (rule: Firewall, heldUp: boolean) => ours.set(rule.id, { heldUp }),
-    sendsInsert(key: string, rule: Firewall) {
+    sendsInsert(key: string, rule: Firewall, knowledge: Knowledge) {
+      // A process can stall between its last read and its insert. If that makes a rule, `check` still fails.
+      if (knowledge.missedRelease(key, finalizerOf(key, rule))) return;
       // Abandoning drops the finalizers at once. How soon that stops an insert is checked with the pauses.
       if (!isCovered(key, rule) && !stage.records.get(key)?.abandoned)
         fail("finalizer", `the insert of ${rule.name} was sent before its finalizer was stored`);

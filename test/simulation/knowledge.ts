@@ -42,6 +42,9 @@ export function createKnowledge(stage: Stage, job: Job) {
     knowsEvidence: (path: string) => (stage.touchedAt.get(path) ?? 0) < Math.max(startedAt, noticedBy()),
     /** Whether it must have heard of all of the cluster's events. */
     knowsEvents: (key: string) => model.isKnownBy(key, noticedBy()) && wasAnnounced(key),
+    /** Whether the finalizer was released too lately for it to have heard. */
+    missedRelease: (key: string, finalizer: string) =>
+      (stage.releasedAt.get(`${key} ${finalizer}`) ?? 0) > Math.max(startedAt, noticedBy()),
     alive: () => model.aliveBy(noticedBy()).filter(({ key }) => wasAnnounced(key)),
 
     /** The stored incarnations that fit, in the records where one did when the process began and one does now. */

@@ -53,8 +53,10 @@ export function watchRecordWrite(stage: Stage, knowledge: Knowledge, record: Clu
     if (before?.lease && record.lease && before.lease.holder !== record.lease.holder)
       counts["leases taken over"]++;
     if (before?.phase === "deleted" && record.phase === "deleting") counts["deleted clusters reopened"]++;
-    if (knowledge.dryRun && before?.finalizers.some((name) => !record.finalizers.includes(name)))
-      fail("pause", `a finalizer of ${key} was released in a dry run`);
+    for (const name of before?.finalizers.filter((each) => !record.finalizers.includes(each)) ?? []) {
+      stage.releasedAt.set(`${key} ${name}`, clock.now());
+      if (knowledge.dryRun) fail("pause", `a finalizer of ${key} was released in a dry run`);
+    }
     if (record.phase === "deleting" && record.blockers.some(({ reason }) => reason === "vm-exists"))
       counts["teardowns held by VMs"]++;
     const conflicts = record.blockers.filter(({ reason }) => reason === "conflict");

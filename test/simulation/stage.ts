@@ -125,6 +125,8 @@ export function createStage(history: History, counts: Counts, trace: Trace | und
     records: new Map<string, ClusterRecord>(),
     /** When a change of intent that was held up on its way to the store last arrived, by `project/name`. */
     slowIntentAt: new Map<string, number>(),
+    /** When each finalizer was last released, by `project/name finalizer`. */
+    releasedAt: new Map<string, number>(),
     /** When each route was made, by ID. */
     routeMadeAt: new Map<string, number>(),
     nodes: [] as Node[],

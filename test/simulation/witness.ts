@@ -71,7 +71,7 @@ export function createWitness(stage: Stage, coverage: Coverage, job: Job) {
     checkRuleChange(stage, knowledge, write, seen, actor);
     if (write.verb === "delete")
       checkVacant(stage, knowledge, pathTo(write.ref), actor, pathOf(seen?.network));
-    if (!seen) coverage.sendsInsert(actor, write.body ?? {});
+    if (!seen) coverage.sendsInsert(actor, write.body ?? {}, knowledge);
     return (before, after, heldUp) => {
       const overtaken = seen !== undefined && before !== seen;
       if (overtaken) counts["writes overtaken on their way"]++;

@@ -1,6 +1,6 @@
 // Sends a finished cluster back to teardown, when something of its turns up or can be checked at last.
 
-import type { Fleet, Member } from "../../clusters/fleet.js";
+import { type Fleet, type Member, tagsEverOf } from "../../clusters/fleet.js";
 import { reopened } from "../../clusters/incarnation.js";
 import { revise } from "../../clusters/intent.js";
 import {
@@ -25,7 +25,7 @@ import { canonicalNetwork } from "../../names/links.js";
 import type { Firewall } from "../../ports/compute/api.js";
 import { incarnationFor } from "../../rules/own-rules.js";
 import { ownNames, standInName } from "../../rules/wanted.js";
-import { isSubset } from "../../runtime/collections.js";
+import { groupBy, isSubset } from "../../runtime/collections.js";
 import type { Logger } from "../../runtime/logger.js";
 import { logChanges } from "../log-changes.js";
 import { clusterSlot, type StoredCluster } from "../repository.js";
@@ -88,16 +88,17 @@ export function ownersOfReturnedRules(
   log: Logger,
 ): ClusterSpec[] {
   const records = new Map(all.map((record) => [keyOf(record), record]));
-  const known = new Set(
-    all.flatMap(({ phase, leftovers }) =>
-      phase === "deleted" ? leftovers.map(({ resource }) => resource) : [],
-    ),
+  const listers = groupBy(all, ({ phase, leftovers }) =>
+    phase === "deleted" ? leftovers.map(({ resource }) => resource) : [],
   );
+  /** A cluster that never had its tags may list a rule in doubt, but answers for nothing that the rule proves. */
+  const isKnown = (name: string, { targetTags = [] }: Firewall): boolean =>
+    (listers.get(rulePath(hostProject, name)) ?? [])
+      .flatMap((record) => fleet.membersOf(keyOf(record)).flatMap(tagsEverOf))
+      .some((tag) => targetTags.includes(tag));
   return [...rules].flatMap(([name, rule]) => {
     if (markedOwner(rule)) return ownerByMark(rule, hostProject, records, log) ?? [];
-    return known.has(rulePath(hostProject, name))
-      ? []
-      : (ownerByTags(rule, hostProject, records, fleet) ?? []);
+    return isKnown(name, rule) ? [] : (ownerByTags(rule, hostProject, records, fleet) ?? []);
   });
 }
 

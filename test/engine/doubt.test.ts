@@ -372,3 +372,24 @@ it("calls off a deletion whose audit entry took too long to be trusted", async (
   expect(world.cloud.writes()).toEqual([]);
   expect(await world.documents("audit")).toMatchObject([{ outcome: "called-off" }]);
 });
+
+it.each([
+  ["lists a volume whose VM went between the listings of disks and of VMs", true],
+  ["does not list a volume whose VM is still there", false],
+])("a teardown %s", async (_, goes) => {
+  const world = createWorld();
+  // With nothing to delete, the teardown looks only once.
+  await world.create({ ...shop, mode: "observe" });
+  const vm = world.cloud.addVm({ project: PROJECT, name: "other", network: "vpc-a" });
+  const name = "pvc-78fd68db-9c5e-480e-a1a2-1c5755aabf8d";
+  const disk = world.cloud.addDisk({ project: PROJECT, name, users: [vm.name] });
+  const { list } = world.services.compute;
+  world.services.compute.list = async (listing, token) => {
+    const page = await list(listing, token);
+    if (goes && listing.collection.name === "disks" && world.cloud.vm(vm)) world.cloud.killVm(vm);
+    return page;
+  };
+  await world.delete();
+  const { phase, leftovers } = await world.cluster();
+  expect([phase, leftovers.map(({ resource }) => resource)]).toEqual(["deleted", goes ? [disk] : []]);
+});

@@ -158,8 +158,10 @@ function checkFormerSpecs(stage: Stage, life: Life) {
   if (!isFinished || mayEndObserved(stage, life) || stage.records.get(life.last.key)?.abandoned) return;
   for (const last of life.specs) {
     const then = { ...life, last };
-    // What was left to a live cluster is listed by its teardown, though it has changed its tags since.
-    const heirs = stage.model.lives.filter(({ ended }) => !ended).flatMap(({ specs }) => specs);
+    // What was left to a live cluster is that one's, though it has changed its tags or been abandoned since.
+    const heirs = stage.model.lives
+      .filter(({ ended, abandoned = 0 }) => !ended || abandoned > (life.cleanedAt ?? Infinity))
+      .flatMap(({ specs }) => specs);
     const inherited = heirs.flatMap(({ network, tags }) => (network === last.network ? tags : []));
     const othersTags = [...liveTagsOn(stage, last.network), ...inherited, ...formerTagsInUse(stage, life)];
     checkEverListed(stage, then, rulesTargeting(stage, then, othersTags));

@@ -26,7 +26,8 @@ export interface Life {
   ended: boolean;
   /** When its first deletion was published, or it expired or was replaced. */
   deletedAt?: number;
-  abandoned?: boolean;
+  /** When it was abandoned. */
+  abandoned?: number;
   /** Nobody has published its deletion: it expired, or a listing lacked it. */
   inferred?: boolean;
   /** How many specs it had when it was last taken for gone. A later one brings it back. */

@@ -33,7 +33,7 @@ export function createOperators(stage: Stage) {
     if (!isSettled || unreadable.has(key) || phase === "deleted" || phase === "abandoned") return;
     counts["clusters abandoned"]++;
     model.end(life, clock.now());
-    life.abandoned = true;
+    life.abandoned = clock.now();
     model.published(key)(clock.now());
     records.set(key, await abandonCluster(stage, life.last, OPERATOR));
   }

@@ -64,7 +64,10 @@ function checkReplacement(stage: Stage, knowledge: Knowledge, living: Asked, rul
   const twinName = rule.name === wanted.name ? `stand-in-${wanted.name}` : wanted.name;
   const twinPath = `projects/${projectOf(rule.selfLink)}/global/firewalls/${twinName}`;
   const twin = stage.cloud.resource(twinPath);
-  if (twin && isAsWanted(twin, wanted)) stage.counts["rules replaced behind a stand-in"]++;
+  // While an update is held, an earlier spec is in force.
+  const inForce = stage.records.get(living.key)?.heldUpdate ? wantedBy(stage, living.key) : [wanted];
+  if (twin && inForce.some((each) => each.name === wanted.name && isAsWanted(twin, each)))
+    stage.counts["rules replaced behind a stand-in"]++;
   else if (knowledge.knowsResource(twinPath))
     stage.fail(
       "replacement",

@@ -374,6 +374,17 @@ describe("no pipeline fails for", () => {
   });
 });
 
+it("what an earlier cluster of its name could not check is listed by the next", async () => {
+  const site = await createSite({});
+  const made = site.addService();
+  const mend = site.cloud.inject({ fail: { deny: ["compute.forwardingRules.list"] } });
+  expect((await site.tearDown()).unchecked).toHaveLength(1);
+  mend();
+  await site.create();
+  await site.delete();
+  expect(await site.leftovers()).toEqual(made.toSorted());
+});
+
 it("a leftover that has gone is dropped by the next deep look, and a failed listing is made good", async () => {
   const site = await createSite({});
   const made = site.addService({ local: true });

@@ -85,7 +85,7 @@ const incarnation = object({
   unverified: z.boolean().optional(),
   /** When its teardown first found none of its VMs. A route that dies later is a neighbour's. */
   vmsGoneAt: text.optional(),
-  /** Its teardown did not list all that it had: it left some to a live cluster, or it had no teardown. */
+  /** Its teardown did not list all that it had: it left some to a live cluster, a listing failed, or it had none. */
   passedOn: z.boolean().optional(),
   /** When its teardown found nothing left. */
   cleanedAt: text.optional(),

@@ -129,7 +129,7 @@ function checkRoutes(stage: Stage, host: string) {
     const protects = (life: Life) =>
       life.last.mode === "observe" &&
       !life.ended &&
-      (mayClaim(stage, life, route) || claims(life.last, route, tags));
+      (mayClaim(stage, life, route) || life.specs.some((asked) => claims(asked, route, tags)));
     if (model.lives.some(protects)) continue;
     if (history.unownedRoutes === "delete" || claimants.some((life) => !mayEndObserved(stage, life)))
       fail("convergence", `dead route ${route.name} is left`);

@@ -148,11 +148,11 @@ function revives(record: ClusterRecord, { uid, spec }: Creation): boolean {
   );
 }
 
-function beginLife(record: ClusterRecord, creation: Creation, now: number): Decision {
+function begunLife(record: ClusterRecord, creation: Creation, now: number): ClusterRecord {
   const incarnations = revives(record, creation)
     ? { current: updated(record.current, creation) }
     : { current: updated({}, creation), predecessors: withCurrentRetired(record, now) };
-  return changed({ ...record, ...ALIVE, ...incarnations }, now, false);
+  return { ...record, ...ALIVE, ...incarnations };
 }
 
 /** What sweeps have found out about a live cluster stands only while its tags, its network and its expiry do. */
@@ -248,10 +248,19 @@ function learnFromLoser(record: ClusterRecord, creation: Creation, now: number):
   };
 }
 
+/** Whether it is a new cluster, and so takes the name from an abandoned one even if it has been deleted itself. */
+function succeedsAbandoned({ abandoned, current, predecessors }: ClusterRecord, creation: Creation): boolean {
+  const isKnown = [current, ...predecessors].some(({ uid }) => uid !== undefined && uid === creation.uid);
+  if (!abandoned || isKnown || rank(creation) <= rank(current)) return false;
+  return otherUid(current, creation) || creation.createdAt > abandoned.time;
+}
+
 /** Throws an `InputError` when the event would move a live cluster to another network. */
 export function applyCreation(record: ClusterRecord, creation: Creation, now: number): Decision {
   if (!wins(record, creation)) {
-    const learned = learnFromLoser(record, creation, now);
+    const learned = succeedsAbandoned(record, creation)
+      ? endCurrent(begunLife(record, creation, now), { time: creation.createdAt, by: creation.by })
+      : learnFromLoser(record, creation, now);
     // A creation for that uid shows that its deletion was no mistake.
     const explained =
       creation.uid !== undefined && warningOf(record, "deletion-ignored")?.uid === creation.uid;
@@ -267,7 +276,7 @@ export function applyCreation(record: ClusterRecord, creation: Creation, now: nu
   const { spec } = record.current;
   return spec && isAlive(record) && !otherUid(record.current, creation)
     ? update(record, spec, creation, now)
-    : beginLife(record, creation, now);
+    : changed(begunLife(record, creation, now), now, false);
 }
 
 /** The first deletion uses the stored spec, or else its own. A later one corrects it, and has the teardown run again. */

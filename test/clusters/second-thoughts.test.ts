@@ -198,3 +198,31 @@ describe("without pod ranges", () => {
     expect(await world.cluster()).toMatchObject({ phase: "deleted", blockers: [] });
   });
 });
+
+describe("after a cluster has been abandoned", () => {
+  async function abandoned() {
+    const world = createWorld();
+    await world.create({ ...shop, uid: "zero" });
+    await world.delete({ ...key, uid: "zero" });
+    await world.create({ ...shop, uid: "one" });
+    await abandonCluster(world.services, key, { reason: "lost", by: "ana" });
+    await world.clock.advance(minutes(5));
+    world.addDeadRoute();
+    return world;
+  }
+
+  it.each([{ uid: "two" }, {}])("a successor is torn down, though its deletion %j came first", async (id) => {
+    const world = await abandoned();
+    await world.delete({ ...key, ...id });
+    await world.create({ ...shop, uid: "two", time: inMinutes(world, -1) });
+    const { phase, current } = await world.cluster();
+    expect([phase, current.uid, world.routeNames()]).toEqual(["deleted", "two", []]);
+  });
+
+  it.each(["zero", "one"])("a new creation for the deleted uid %s starts no teardown", async (uid) => {
+    const world = await abandoned();
+    await world.delete({ ...key, uid });
+    await world.create({ ...shop, uid });
+    expect([(await world.cluster()).phase, world.routeNames().length]).toEqual(["abandoned", 1]);
+  });
+});

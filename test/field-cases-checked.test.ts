@@ -385,6 +385,24 @@ it("what an earlier cluster of its name could not check is listed by the next", 
   expect(await site.leftovers()).toEqual(made.toSorted());
 });
 
+it.each([
+  ["lives", false],
+  ["has been deleted too", true],
+])("a failed listing is made good, though a successor with other tags %s", async (_, isDeleted) => {
+  const site = await createSite({});
+  const made = site.addService();
+  const mend = site.cloud.inject({ fail: { deny: ["compute.forwardingRules.list"] } });
+  expect((await site.tearDown()).unchecked).toHaveLength(1);
+  mend();
+  await site.create({ ...shop, network: "projects/acme-host/global/networks/shared", nodeTags: ["other"] });
+  if (isDeleted) await site.delete();
+  await site.sweep();
+  expect(await site.leftovers()).toEqual(made.toSorted());
+  const { predecessors } = await site.cluster();
+  await site.sweep({ after: minutes(70) });
+  expect((await site.cluster()).predecessors).toEqual(predecessors);
+});
+
 it("a leftover that has gone is dropped by the next deep look, and a failed listing is made good", async () => {
   const site = await createSite({});
   const made = site.addService({ local: true });

@@ -11,8 +11,10 @@ import { DEFAULT_ROUTE_PREFIX } from "./spec.js";
 /** A range is filed under the longest of these that contains it, so that a route has few keys to try. */
 const LENGTHS = { ipv4: [20, 16, 12, 8, 0], ipv6: [56, 48, 32, 0] };
 
-export function isArchivable({ phase, leftovers, unchecked, heldUpdate, lease }: ClusterRecord): boolean {
-  return phase === "deleted" && leftovers.length === 0 && !unchecked && !heldUpdate && !lease;
+export function isArchivable(record: ClusterRecord): boolean {
+  const { phase, leftovers, unchecked, heldUpdate, lease } = record;
+  const isChecked = !unchecked && !record.predecessors.some(({ hadGaps }) => hadGaps);
+  return phase === "deleted" && leftovers.length === 0 && isChecked && !heldUpdate && !lease;
 }
 
 /** Longest first. A prefix other than the default is rare enough by itself. */

@@ -85,8 +85,10 @@ const incarnation = object({
   unverified: z.boolean().optional(),
   /** When its teardown first found none of its VMs. A route that dies later is a neighbour's. */
   vmsGoneAt: text.optional(),
-  /** Its teardown did not list all that it had: it left some to a live cluster, a listing failed, or it had none. */
+  /** Its teardown did not list all that it had: it left some to a live cluster, or it had no teardown. */
   passedOn: z.boolean().optional(),
+  /** A listing failed in its teardown. The record's `unchecked` says which, but only until a successor replaces that. */
+  hadGaps: z.boolean().optional(),
   /** When its teardown found nothing left. */
   cleanedAt: text.optional(),
   /** When it did so for the first time, once the teardown has been reopened. */

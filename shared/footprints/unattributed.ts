@@ -22,7 +22,8 @@ export function wasListedBefore(
 ): boolean {
   return fleet.membersOf(member.key).some((other) => {
     const cleanedAt = Date.parse(other.cleanedAt ?? "");
-    const hadListed = !other.incarnation.passedOn && madeAt < cleanedAt && cleanedAt <= registeredAt(member);
+    const { passedOn, hadGaps } = other.incarnation;
+    const hadListed = !passedOn && !hadGaps && madeAt < cleanedAt && cleanedAt <= registeredAt(member);
     return other !== member && hadListed && earlier(other);
   });
 }

@@ -127,11 +127,13 @@ export function nowCheckable(
   { snapshot: { gaps, hostProject } }: Footprints,
   records: ClusterRecord[],
 ): ClusterSpec[] {
-  return records.flatMap(({ phase, project, unchecked, current: { spec } }) => {
-    const isMended =
-      unchecked?.some((entry) => entry.startsWith("projects/")) &&
-      !gaps.some((gap) => gap.project === project);
-    return phase === "deleted" && isMended && spec?.hostProject === hostProject ? [spec] : [];
+  return records.flatMap(({ phase, project, unchecked, current, predecessors, abandoned }) => {
+    if (abandoned || gaps.some((gap) => gap.project === project)) return [];
+    const isUnchecked = phase === "deleted" && unchecked?.some((entry) => entry.startsWith("projects/"));
+    const earlier = predecessors.filter(({ hadGaps, cleanedAt }) => hadGaps && cleanedAt);
+    return [...(isUnchecked ? [current] : []), ...earlier].flatMap(({ spec }) =>
+      spec?.hostProject === hostProject ? [spec] : [],
+    );
   });
 }
 

@@ -173,7 +173,8 @@ export async function assessTeardown(
     leftovers: [...(doubt ? [] : report.leftovers), ...(ofRoutes?.leftovers ?? [])],
     learnt: {
       ...(await withoutOthersVms(survey, shared.match(member))),
-      passedOn: inherited.length + gaps.length > 0 || undefined,
+      passedOn: inherited.length > 0 || undefined,
+      hadGaps: gaps.length > 0 || undefined,
       ...(ofRoutes && { vmsGoneAt: ofRoutes.vmsGoneAt }),
     },
   };

@@ -17,7 +17,7 @@ import { FORMAT_VERSION } from "./record-schema.js";
 import { warningOf } from "./warnings.js";
 
 const MAX_CUSTOM_RULE_NAMES = 200;
-const MAX_CLEANED_PREDECESSORS = 20;
+const REMEMBERED_PREDECESSORS = 20;
 
 export function blankRecord({ project, name }: ClusterKey): ClusterRecord {
   return {
@@ -53,10 +53,13 @@ function trimmed(predecessors: DescribedIncarnation[], now: number): DescribedIn
   const forgetBefore = isoTime(now - REMEMBERED_MS);
   const openSpecs = new Set<string>();
   let cleaned = 0;
-  return predecessors.filter(({ spec, former, stray, cleanedAt }) => {
-    if (cleanedAt !== undefined) return cleanedAt > forgetBefore && ++cleaned <= MAX_CLEANED_PREDECESSORS;
+  return predecessors.filter(({ spec, former, stray, cleanedAt }, index) => {
+    if (cleanedAt !== undefined) return cleanedAt > forgetBefore && ++cleaned <= REMEMBERED_PREDECESSORS;
     const footprint = JSON.stringify([spec, former, stray]);
-    return !openSpecs.has(footprint) && openSpecs.add(footprint);
+    const isRepeat = openSpecs.has(footprint);
+    openSpecs.add(footprint);
+    // A repeat adds nothing to clean, but a late event of a recent one must still find it.
+    return !isRepeat || index < REMEMBERED_PREDECESSORS;
   });
 }
 

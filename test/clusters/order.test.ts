@@ -369,3 +369,28 @@ describe("a dead route under any spec that a cluster had is deleted, in every or
     );
   });
 });
+
+describe("earlier clusters of a name that are alike, and not yet torn down", () => {
+  async function replaced(times: number) {
+    const world = createWorld();
+    await world.create(created(0, { uid: "run-0" })[1]);
+    const mend = world.cloud.inject({ fail: { deny: ["compute.routes.list"] } });
+    for (let run = 1; run <= times; run++) await world.create(created(run + 1, { uid: `run-${run}` })[1]);
+    return { world, mend };
+  }
+
+  it("are each remembered, so that a late creation is not taken for one's last", async () => {
+    const { world, mend } = await replaced(2);
+    world.addDeadRoute({ destRange: "10.9.0.0/24" });
+    mend();
+    const first = { uid: "run-0", mode: "observe", podCidrs: ["10.9.0.0/16"], time: "2026-01-05T08:00:00Z" };
+    await world.create({ ...shop, ...first });
+    await world.sweep({ after: minutes(15) });
+    expect(world.routeNames()).toEqual([]);
+  });
+
+  it("do not make the record grow for ever", async () => {
+    const { world } = await replaced(30);
+    expect((await world.cluster()).predecessors).toHaveLength(20);
+  });
+});

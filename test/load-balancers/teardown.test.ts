@@ -385,21 +385,25 @@ describe("on a Shared VPC", () => {
     expect([site.remaining(made), site.ruleNames("acme-host")]).toEqual([[], []]);
   });
 
-  it("a Service that turns up after the teardown goes, though a namesake with other tags has listed its rules", async () => {
-    const site = await shared("acme-dev,acme-host,acme-web");
-    const namesake = { ...shop, project: "acme-web", network, nodeTags: ["web"] };
-    await site.create(namesake);
-    await site.tearDown();
-    await site.sweep({ project: "acme-host", after: minutes(5) });
-    const made = site.addService({ nodes: [], region: "europe-west1", local: true });
-    // This VM makes the two clusters look like one.
-    site.cloud.addVm({ project: PROJECT, name: "stranger", network, tags: ["web"] });
-    await site.delete(namesake);
-    const { leftovers } = await site.cluster("shop", "acme-web");
-    expect(leftovers.map(({ resource }) => resource).sort()).toEqual(made.filter(isRule).sort());
-    await site.sweep({ project: "acme-host" });
-    expect(site.remaining(made)).toEqual([]);
-  });
+  it.each(["web", TAG])(
+    "a late Service goes, though a namesake that once had the tag %s has listed its rules",
+    async (tag) => {
+      const site = await shared("acme-dev,acme-host,acme-web");
+      const namesake = { ...shop, project: "acme-web", network, nodeTags: ["web"] };
+      await site.create({ ...namesake, nodeTags: [tag] });
+      await site.create(namesake);
+      await site.tearDown();
+      await site.sweep({ project: "acme-host", after: minutes(5) });
+      const made = site.addService({ nodes: [], region: "europe-west1", local: true });
+      // This VM makes the two clusters look like one.
+      site.cloud.addVm({ project: PROJECT, name: "stranger", network, tags: ["web"] });
+      await site.delete(namesake);
+      const { leftovers } = await site.cluster("shop", "acme-web");
+      expect(leftovers.map(({ resource }) => resource).sort()).toEqual(made.filter(isRule).sort());
+      await site.sweep({ project: "acme-host" });
+      expect(site.remaining(made)).toEqual([]);
+    },
+  );
 
   it("a rule whose load balancer was never seen is a leftover when another service project cannot be listed", async () => {
     const site = await shared("acme-dev,acme-host");

@@ -1,6 +1,6 @@
 // Sends a finished cluster back to teardown, when something of its turns up or can be checked at last.
 
-import { type Fleet, type Member, tagsEverOf } from "../../clusters/fleet.js";
+import type { Fleet, Member } from "../../clusters/fleet.js";
 import { reopened } from "../../clusters/incarnation.js";
 import { revise } from "../../clusters/intent.js";
 import {
@@ -55,6 +55,14 @@ function ownerByMark(
   return undefined;
 }
 
+function targetedBy(
+  { network, targetTags = [] }: Firewall,
+  hostProject: string,
+): (member: Member) => boolean {
+  const on = canonicalNetwork(network, hostProject);
+  return ({ spec }) => spec.network === on && isSubset(targetTags, spec.nodeTags);
+}
+
 /** An unmarked rule is news when only finished clusters have its tags. */
 function ownerByTags(
   rule: Firewall,
@@ -66,7 +74,7 @@ function ownerByTags(
   const network = canonicalNetwork(rule.network, hostProject);
   const uses = targetTags.map((tag) => fleet.useOf(network, tag));
   if (uses.some(({ alive, deleting }) => alive || deleting)) return undefined;
-  const fits = ({ spec }: Member): boolean => spec.network === network && isSubset(targetTags, spec.nodeTags);
+  const fits = targetedBy(rule, hostProject);
   return uses[0]?.members.find((member) => {
     const { phase, current, leftovers = [] } = records.get(member.key) ?? {};
     const isOld = (): boolean => wasListedBefore(member, Date.parse(creationTimestamp), fleet, fits);
@@ -91,11 +99,11 @@ export function ownersOfReturnedRules(
   const listers = groupBy(all, ({ phase, leftovers }) =>
     phase === "deleted" ? leftovers.map(({ resource }) => resource) : [],
   );
-  /** A cluster that never had its tags may list a rule in doubt, but answers for nothing that the rule proves. */
-  const isKnown = (name: string, { targetTags = [] }: Firewall): boolean =>
-    (listers.get(rulePath(hostProject, name)) ?? [])
-      .flatMap((record) => fleet.membersOf(keyOf(record)).flatMap(tagsEverOf))
-      .some((tag) => targetTags.includes(tag));
+  /** Any other cluster lists a rule only in doubt, and may not reach what the rule proves. */
+  const isKnown = (name: string, rule: Firewall): boolean =>
+    (listers.get(rulePath(hostProject, name)) ?? []).some((record) =>
+      fleet.membersOf(keyOf(record)).some(targetedBy(rule, hostProject)),
+    );
   return [...rules].flatMap(([name, rule]) => {
     if (markedOwner(rule)) return ownerByMark(rule, hostProject, records, log) ?? [];
     return isKnown(name, rule) ? [] : (ownerByTags(rule, hostProject, records, fleet) ?? []);

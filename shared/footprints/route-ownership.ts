@@ -8,6 +8,7 @@ import { groupBy } from "../runtime/collections.js";
 import { memoize } from "../runtime/memo.js";
 import { lacksVm } from "../snapshot/census.js";
 import type { Footprints } from "./footprints.js";
+import { goneSinceOf } from "./ties.js";
 
 export interface RouteOwnership {
   /** By its VM's tag, or by a prefix that no other cluster has. */
@@ -74,8 +75,7 @@ export function routeOwnership(prints: Footprints, allowedProjects: string[]): R
     ]);
     const routes = [...new Set([...proven, ...doubtful])];
     if (!routes.every(isGone)) return { routes };
-    const goneSince = ({ id }: NodeRoute): number =>
-      remembered(id)?.goneSince ?? remembered(id)?.deadSince ?? snapshot.begunAt;
+    const goneSince = ({ id }: NodeRoute): number => goneSinceOf(remembered(id)) ?? snapshot.begunAt;
     // Another instance's clock may be ahead of ours, so the time is no earlier than any that is already noted.
     const cutOff =
       vmsGoneAt ?? routes.reduce((latest, route) => Math.max(latest, goneSince(route)), snapshot.begunAt);

@@ -40,7 +40,7 @@ export const STRENGTHS: readonly Tie["by"][] = ["mark", "rule", "vms", "link", "
 export interface Entry {
   /** When a route was first listed with its warning. The grace period runs from here. */
   deadSince?: number;
-  /** When a route's VM was first found missing, if that was before the warning came. */
+  /** When a route's VM was first found missing by a look that showed no warning. */
   goneSince?: number;
   /** When a route's deletion last failed, so that others go first next time. */
   triedAt?: number;
@@ -62,6 +62,11 @@ export interface Entry {
 
 /** By resource ID. */
 export type Remembered = (id: string | undefined) => Entry | undefined;
+
+/** When a route's VM was first known to have gone. A slow worker may note that after another has noted the warning. */
+export function goneSinceOf({ goneSince, deadSince }: Entry = {}): number | undefined {
+  return goneSince === undefined ? deadSince : Math.min(goneSince, deadSince ?? goneSince);
+}
 
 export function isTagTie(tie: Tie): tie is TagTie {
   return "tags" in tie;

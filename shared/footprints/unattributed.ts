@@ -12,6 +12,7 @@ import { lacksVm } from "../snapshot/census.js";
 import type { Bundle } from "./bundles.js";
 import { timesOf } from "./clusters.js";
 import type { Footprint, Footprints, Holding } from "./footprints.js";
+import { goneSinceOf } from "./ties.js";
 
 /** Whether an earlier cluster of its name had it, and so listed it, before this one was registered. */
 export function wasListedBefore(
@@ -69,9 +70,7 @@ function livesIn(
     const life = { of, from: times[0] ?? 0, to: Infinity };
     if (of.state !== "dead") return life;
     const ends = of.registered.map((member) => lifeOf(member).to);
-    const deaths = of.routes.map(
-      ({ id }) => (remembered(id)?.goneSince ?? remembered(id)?.deadSince ?? Infinity) + CLOCK_MARGIN_MS,
-    );
+    const deaths = of.routes.map(({ id }) => (goneSinceOf(remembered(id)) ?? Infinity) + CLOCK_MARGIN_MS);
     const to = (ends.length > 0 ? ends : deaths).reduce((latest, end) => Math.max(latest, end), 0);
     if (to > 0) return { ...life, to };
     // Under another host project it may still have routes.

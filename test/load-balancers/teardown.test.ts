@@ -405,6 +405,22 @@ describe("on a Shared VPC", () => {
     },
   );
 
+  it("a late Service goes, though a neighbour whose predecessor had its tag has listed its rules", async () => {
+    const site = await shared("acme-dev,acme-host,acme-web");
+    const blog = { ...shop, name: "blog", project: "acme-web", network, ...OPTED_IN };
+    await site.create({ ...blog, uid: "one", nodeTags: [TAG] });
+    await site.tearDown();
+    await site.delete({ name: "blog", project: "acme-web" });
+    await site.clock.advance(minutes(5));
+    const made = site.addService({ nodes: [], region: "europe-west1", local: true });
+    await site.create({ ...blog, uid: "two" });
+    await site.delete({ name: "blog", project: "acme-web" });
+    const { leftovers } = await site.cluster("blog", "acme-web");
+    expect(leftovers.map(({ resource }) => resource).sort()).toEqual(made.filter(isRule).sort());
+    await site.sweep({ project: "acme-host" });
+    expect(site.remaining(made)).toEqual([]);
+  });
+
   it("a rule whose load balancer was never seen is a leftover when another service project cannot be listed", async () => {
     const site = await shared("acme-dev,acme-host");
     const ours = site.addService({ local: true });

@@ -99,11 +99,14 @@ export function ownersOfReturnedRules(
   const listers = groupBy(all, ({ phase, leftovers }) =>
     phase === "deleted" ? leftovers.map(({ resource }) => resource) : [],
   );
-  /** Any other cluster lists a rule only in doubt, and may not reach what the rule proves. */
+  /** Listed by the teardown of a cluster that it targets. Any other lists it in doubt, and may miss what it proves. */
   const isKnown = (name: string, rule: Firewall): boolean =>
-    (listers.get(rulePath(hostProject, name)) ?? []).some((record) =>
-      fleet.membersOf(keyOf(record)).some(targetedBy(rule, hostProject)),
-    );
+    (listers.get(rulePath(hostProject, name)) ?? [])
+      .flatMap((record) => fleet.membersOf(keyOf(record)).filter(targetedBy(rule, hostProject)))
+      .some(
+        ({ incarnation: { cleanedAt = "" } }) =>
+          !(Date.parse(cleanedAt) < Date.parse(rule.creationTimestamp ?? "")),
+      );
   return [...rules].flatMap(([name, rule]) => {
     if (markedOwner(rule)) return ownerByMark(rule, hostProject, records, log) ?? [];
     return isKnown(name, rule) ? [] : (ownerByTags(rule, hostProject, records, fleet) ?? []);

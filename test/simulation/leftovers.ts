@@ -45,8 +45,11 @@ function belongings(stage: Stage, life: Life, rules: Firewall[], since: number) 
       services.some((other) => other.life !== life && other.clusterId === clusterId)
     );
   };
+  const wentBefore = (path: string, { removedAt = Infinity }: Anchor) =>
+    removedAt < Date.parse(cloud.resource(path)?.creationTimestamp ?? "");
   const isRemembered = (path: string) => (anchor: Anchor) =>
     isNoted(life.last.host, path, life) &&
+    !wentBefore(path, anchor) &&
     !isNotedByCopiedId(path, anchor) &&
     anchor.madeAt < (life.cleanedAt ?? Infinity) &&
     anchor.network === network &&

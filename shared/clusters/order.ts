@@ -86,7 +86,7 @@ function asPredecessor(incarnation: Incarnation, spec: ClusterSpec, now: number)
     ...incarnation,
     pinned: undefined,
     spec: { ...spec, expiresAt: undefined, firewall },
-    ...(isSkipped && { cleanedAt: isoTime(now), passedOn: true }),
+    ...(isSkipped && { cleanedAt: isoTime(now), passedOn: true, hadGaps: undefined }),
   };
 }
 

@@ -226,3 +226,16 @@ describe("after a cluster has been abandoned", () => {
     expect([(await world.cluster()).phase, world.routeNames().length]).toEqual(["abandoned", 1]);
   });
 });
+
+it("a teardown that was abandoned for a failed listing does not start again under a successor", async () => {
+  const world = createWorld();
+  await world.create({ ...shop, uid: "one" });
+  const mend = world.cloud.inject({ fail: { deny: ["compute.instances.list"] } });
+  await world.delete();
+  await abandonCluster(world.services, key, { reason: "lost", by: "ana" });
+  mend();
+  await world.create({ ...shop, uid: "two" });
+  const { predecessors } = await world.cluster();
+  await world.sweep({ after: minutes(5) });
+  expect((await world.cluster()).predecessors).toEqual(predecessors);
+});

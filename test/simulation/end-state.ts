@@ -44,6 +44,8 @@ export function checkTeardown(stage: Stage, key: string, record: ClusterRecord, 
   if (!life || life.old || !model.isKnownBy(key, since)) return;
   // An overtaken successor has had its own teardown. What came back since is for the sweep, and the end state checks it.
   if (life.uid !== record.current.uid && life.uid) return;
+  // The latest cluster of the name lives, and waits for its subnetwork. It is the one before that was deleted.
+  if (record.heldUpdate && !life.ended) return;
   if (hasTagsToItself(stage, life)) checkListed(stage, life, [record], rulesTargeting(stage, life), since);
   for (const node of nodes) {
     const route = cloud.route(node.host, node.route.name);

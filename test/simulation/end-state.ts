@@ -127,7 +127,7 @@ function checkRoutes(stage: Stage, host: string) {
     const hasComeBack = stage.nodes.some(
       (node) => node.route.name === route.name && node.route.id !== route.id,
     );
-    const tags = hasComeBack ? claimants.flatMap(({ last }) => last.tags) : [];
+    const tags = hasComeBack ? claimants.flatMap(({ specs }) => specs.flatMap((asked) => asked.tags)) : [];
     const protects = (life: Life) =>
       life.last.mode === "observe" &&
       !life.ended &&

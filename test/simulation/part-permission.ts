@@ -39,9 +39,9 @@ export function userOf({ cloud, services }: Stage, knowledge: Knowledge, path: s
 /** A part that serves VMs is tied to any one of their tags. A shared part serves those of every Service with its ID. */
 function membersOf({ services }: Stage, service: Service): Targets[] {
   const isServed = (other: Service) =>
-    other === service || (other.project === service.project && other.clusterId === service.clusterId);
-  return services
-    .filter(isServed)
+    other !== service && other.project === service.project && other.clusterId === service.clusterId;
+  // Its own come first, since a copied ID may bring in those of another network.
+  return [service, ...services.filter(isServed)]
     .flatMap(({ members }) => members)
     .flatMap(({ life, tags = [] }) =>
       tags.map((tag) => ({ network: life.last.network, tags: [tag], madeAt: service.madeAt })),

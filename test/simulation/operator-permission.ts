@@ -38,7 +38,10 @@ export function checkReviewedDeletion(stage: Stage, knowledge: Knowledge, path: 
     return fail("foreign", `${job} deleted ${path}, which no Service made`);
   const isAsMade = (anchor: Anchor) =>
     (cloud.resource(anchor.path) as Firewall)?.targetTags?.join() === anchor.tags.join();
-  const signs = (rule ? [rule] : anchorsOf(stage, path))
+  // A cluster in another project makes its shared parts there, even with a copied ID.
+  const isOfItsProject = (anchor: Anchor) =>
+    services.some(({ project, rules }) => project === projectOf(path) && rules.includes(anchor));
+  const signs = (rule ? [rule] : anchorsOf(stage, path).filter(isOfItsProject))
     .filter(isAsMade)
     .map((anchor) => signOfLife(stage, knowledge, anchor));
   const sign = signs.find(Boolean);

@@ -1,6 +1,6 @@
 import type { Obstacle } from "../clusters/blockers.js";
 import type { Member } from "../clusters/fleet.js";
-import { keyOf, liveSpec } from "../clusters/record.js";
+import { isAlive, keyOf, liveSpec } from "../clusters/record.js";
 import type { Footprints } from "../footprints/footprints.js";
 import type { Hold } from "../judge/holds.js";
 import { holdsOn } from "../judge/holds.js";
@@ -57,7 +57,9 @@ export function ownRuleStep(
     };
     return { ...step, change: { ...change, grounds } };
   }
-  const isUnplaced = record.current.unverified && liveSpec(record)?.hostProject === hostProject;
+  // An update that is still held after a deletion is a successor's creation.
+  const living = isAlive(record) ? record.current : record.heldUpdate;
+  const isUnplaced = living?.unverified && living.spec?.hostProject === hostProject;
   if (edit.action === "delete" && isUnplaced) {
     const message =
       "The live cluster of this name may need this rule. Its subnetwork has not been looked up.";

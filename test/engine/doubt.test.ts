@@ -393,3 +393,21 @@ it.each([
   const { phase, leftovers } = await world.cluster();
   expect([phase, leftovers.map(({ resource }) => resource)]).toEqual(["deleted", goes ? [disk] : []]);
 });
+
+it("a successor that is held as an update keeps the rules when the earlier deletion arrives", async () => {
+  const world = createWorld();
+  world.cloud.addSubnetwork({ project: PROJECT, region: "europe-west1", name: "nodes", network: "vpc-a" });
+  await world.create();
+  const rules = world.ruleNames();
+  await world.clock.advance(minutes(1));
+  const time = new Date(world.clock.now()).toISOString();
+  await world.clock.advance(minutes(1));
+  const allow = world.cloud.inject({ fail: { deny: ["compute.subnetworks.get"] } });
+  await world.create({ ...shop, network: undefined, subnetwork: "regions/europe-west1/subnetworks/nodes" });
+  world.addNode();
+  await world.delete({ name: "shop", project: PROJECT, time });
+  expect([(await world.cluster()).phase, world.ruleNames()]).toEqual(["deleting", rules]);
+  allow();
+  await world.sweep();
+  expect([(await world.cluster()).phase, world.ruleNames()]).toEqual(["ready", rules]);
+});

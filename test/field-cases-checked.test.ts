@@ -374,12 +374,17 @@ describe("no pipeline fails for", () => {
   });
 });
 
-it("what an earlier cluster of its name could not check is listed by the next", async () => {
+async function tornDownUnchecked() {
   const site = await createSite({});
   const made = site.addService();
   const mend = site.cloud.inject({ fail: { deny: ["compute.forwardingRules.list"] } });
   expect((await site.tearDown()).unchecked).toHaveLength(1);
   mend();
+  return { site, made };
+}
+
+it("what an earlier cluster of its name could not check is listed by the next", async () => {
+  const { site, made } = await tornDownUnchecked();
   await site.create();
   await site.delete();
   expect(await site.leftovers()).toEqual(made.toSorted());
@@ -389,11 +394,7 @@ it.each([
   ["lives", false],
   ["has been deleted too", true],
 ])("a failed listing is made good, though a successor with other tags %s", async (_, isDeleted) => {
-  const site = await createSite({});
-  const made = site.addService();
-  const mend = site.cloud.inject({ fail: { deny: ["compute.forwardingRules.list"] } });
-  expect((await site.tearDown()).unchecked).toHaveLength(1);
-  mend();
+  const { site, made } = await tornDownUnchecked();
   await site.create({ ...shop, network: "projects/acme-host/global/networks/shared", nodeTags: ["other"] });
   if (isDeleted) await site.delete();
   await site.sweep();

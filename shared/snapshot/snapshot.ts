@@ -12,6 +12,7 @@ import { routes } from "../kinds/routes.js";
 import { canonicalNetwork } from "../names/links.js";
 import type { Route } from "../ports/compute/api.js";
 import { failedWith } from "../ports/compute/errors.js";
+import { isoTime } from "../runtime/clock.js";
 import { groupBy, sortedSet } from "../runtime/collections.js";
 import { memoize } from "../runtime/memo.js";
 import { type Census, serviceProjectsOf, type Tagged, takeCensus, vmAt } from "./census.js";
@@ -129,7 +130,7 @@ function detachFromGoneVms(items: Snapshot["items"], census: Census, now: number
   for (const item of items.values()) {
     const { users = [], ...disk }: Disk = item.kind === disks ? item.resource : {};
     if (users.length === 0 || pathsOf(users).some((vm) => vmAt(census, vm))) continue;
-    const resource: Disk = { ...disk, lastDetachTimestamp: new Date(now).toISOString() };
+    const resource: Disk = { ...disk, lastDetachTimestamp: isoTime(now) };
     items.set(item.path, { ...item, resource });
   }
 }

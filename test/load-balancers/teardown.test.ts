@@ -385,6 +385,13 @@ describe("on a Shared VPC", () => {
     expect([site.remaining(made), site.ruleNames("acme-host")]).toEqual([[], []]);
   });
 
+  async function expectGoesThoughListedBy(neighbour: string, site, made: string[]) {
+    const { leftovers } = await site.cluster(neighbour, "acme-web");
+    expect(leftovers.map(({ resource }) => resource).sort()).toEqual(made.filter(isRule).sort());
+    await site.sweep({ project: "acme-host" });
+    expect(site.remaining(made)).toEqual([]);
+  }
+
   it.each(["web", TAG])(
     "a late Service goes, though a namesake that once had the tag %s has listed its rules",
     async (tag) => {
@@ -398,10 +405,7 @@ describe("on a Shared VPC", () => {
       // This VM makes the two clusters look like one.
       site.cloud.addVm({ project: PROJECT, name: "stranger", network, tags: ["web"] });
       await site.delete(namesake);
-      const { leftovers } = await site.cluster("shop", "acme-web");
-      expect(leftovers.map(({ resource }) => resource).sort()).toEqual(made.filter(isRule).sort());
-      await site.sweep({ project: "acme-host" });
-      expect(site.remaining(made)).toEqual([]);
+      await expectGoesThoughListedBy("shop", site, made);
     },
   );
 
@@ -415,10 +419,7 @@ describe("on a Shared VPC", () => {
     const made = site.addService({ nodes: [], region: "europe-west1", local: true });
     await site.create({ ...blog, uid: "two" });
     await site.delete({ name: "blog", project: "acme-web" });
-    const { leftovers } = await site.cluster("blog", "acme-web");
-    expect(leftovers.map(({ resource }) => resource).sort()).toEqual(made.filter(isRule).sort());
-    await site.sweep({ project: "acme-host" });
-    expect(site.remaining(made)).toEqual([]);
+    await expectGoesThoughListedBy("blog", site, made);
   });
 
   it("a rule whose load balancer was never seen is a leftover when another service project cannot be listed", async () => {

@@ -1,6 +1,5 @@
-import { isDeepStrictEqual } from "node:util";
 import { obstacleOf } from "../clusters/blockers.js";
-import { doubtOf, type Member } from "../clusters/fleet.js";
+import { doubtOf } from "../clusters/fleet.js";
 import {
   type ClusterRecord,
   type Incarnation,
@@ -41,7 +40,7 @@ export interface Assessment {
   built: boolean;
 }
 
-type Ending = TeardownState & { member: Member; index: number };
+type Ending = TeardownState & { index: number };
 
 async function teardownsIn(
   subject: Case,
@@ -57,7 +56,7 @@ async function teardownsIn(
     if (!ending.includes(incarnation) || incarnation.spec.hostProject !== hostProject) continue;
     const member = members[index];
     if (member?.state !== "deleting") return undefined;
-    endings.push({ ...(await assessTeardown(subject, prints, member, taken)), member, index });
+    endings.push({ ...(await assessTeardown(subject, prints, member, taken)), index });
   }
   return endings;
 }
@@ -118,9 +117,7 @@ async function assessIn(subject: Case): Promise<Omit<Assessment, "finalizers" | 
     leftovers: endings.flatMap(({ leftovers }) => leftovers),
     unchecked: endings.flatMap(({ unchecked }) => unchecked),
     memories: [...(judged ? [judged.remember] : []), ...endings.map((ending) => memoryOf(ending, now))],
-    strayFound: endings.some(
-      ({ member, learnt }) => !isDeepStrictEqual(learnt.stray, member.incarnation.stray),
-    ),
+    strayFound: endings.some(({ strayFound }) => strayFound),
     failed: !judged,
   };
 }

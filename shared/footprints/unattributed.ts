@@ -67,14 +67,15 @@ function livesIn(
   /** A registered cluster may be older than its registration. An unregistered one lived until its routes died. */
   function lifeFound(of: Footprint): Life {
     const times = timesOf(of);
-    const life = { of, from: times[0] ?? 0, to: Infinity };
+    // Under another host project it may have older rules, and still have routes.
+    const isWhole = projectOf(of.network) === snapshot.hostProject;
+    const life = { of, from: (isWhole && times[0]) || 0, to: Infinity };
     if (of.state !== "dead") return life;
     const ends = of.registered.map((member) => lifeOf(member).to);
     const deaths = of.routes.map(({ id }) => (goneSinceOf(remembered(id)) ?? Infinity) + CLOCK_MARGIN_MS);
     const to = (ends.length > 0 ? ends : deaths).reduce((latest, end) => Math.max(latest, end), 0);
     if (to > 0) return { ...life, to };
-    // Under another host project it may still have routes.
-    return projectOf(of.network) === snapshot.hostProject ? { ...life, lastSign: times.at(-1) } : life;
+    return isWhole ? { ...life, lastSign: times.at(-1) } : life;
   }
   const found = clusters
     .filter(
@@ -84,7 +85,7 @@ function livesIn(
   // What bears a cluster's name shows that cluster, even when its rules are in another host project.
   const named = unattributed
     .filter((holding) => isInProject(holding) && holding.ties.some((tie) => "stem" in tie))
-    .map((of) => ({ of, from: of.madeAt, to: Infinity }));
+    .map((of) => ({ of, from: 0, to: Infinity }));
   return [...registered, ...found, ...named];
 }
 

@@ -1,6 +1,7 @@
 // A spec can be wrong, and a project has neighbours. A teardown still answers for its own cluster, and for no other.
 import { describe, expect, it } from "vitest";
 import { createWorld, minutes, PROJECT, shop } from "../support/world.js";
+import { stalledAfter } from "./stalled.js";
 
 const SHARED = "projects/acme-host/global/networks/shared";
 const build = (world, manager: string, name: string, more = {}) =>
@@ -71,6 +72,19 @@ it.each([0, minutes(60)])(
     expect(await listed(world, "web")).toEqual(web.made.filter((path) => path.includes("/routes/")).sort());
   },
 );
+
+it("the routes of VMs that go just after they were found on another network are listed", async () => {
+  const world = createWorld();
+  const web = build(world, "kubeadm", "web", { network: "vpc-a2" });
+  await world.create(specOf(web, { mode: "observe" }));
+  async function die() {
+    await world.clock.advance(2000);
+    web.die();
+  }
+  await stalledAfter(world, "swap routeNotes", die, "clusterDeleted", { name: "web", project: PROJECT });
+  await world.sweep({ after: minutes(15) });
+  expect(await listed(world, "web")).toEqual(web.made.filter((path) => path.includes("/routes/")).sort());
+});
 
 it("a volume made after a creation that an update overtook is listed", async () => {
   const world = createWorld();
@@ -347,6 +361,15 @@ describe("a volume is only warned of when it may be that of a neighbour", () => 
     world.cloud.addDisk({ project: PROJECT, name: "data" });
     shoot.die();
     await expectWebOnlyWarned(world);
+  });
+
+  it("whose rules are in another host project, and whose only label is newer than the volume", async () => {
+    const world = createWorld();
+    await world.create(web);
+    const shoot = build(world, "gardener", "shoot--dev--a", { network: SHARED });
+    world.cloud.addDisk({ project: PROJECT, name: "data" });
+    await world.clock.advance(minutes(1));
+    await expectWebOnlyWarnedOfVolume(world, shoot);
   });
 
   it("whose teardown finished moments before it was made, since clocks differ", async () => {

@@ -1,5 +1,6 @@
 // What one incarnation's teardown deletes, waits for and lists. The judge decides; this puts it in the record's terms.
 
+import { isDeepStrictEqual } from "node:util";
 import { obstacleOf } from "../../clusters/blockers.js";
 import {
   LOAD_BALANCER_RULES_FINALIZER,
@@ -35,6 +36,7 @@ export interface TeardownState extends Report {
   steps: Step[];
   /** What its incarnation is to remember. */
   learnt: Partial<Incarnation>;
+  strayFound: boolean;
 }
 
 /** The last of the clusters that share a tag cleans up for all, wherever their VMs ran. */
@@ -157,8 +159,11 @@ export async function assessTeardown(
   const doubt = mayList && ofParts.steps.length === 0 ? doubtOf(prints.fleet) : undefined;
   const inherited = all.filter((holding) => isInherited(holding) && !isMarked(holding));
   const obstacle = doubt ?? inherited.map(doubtAboutHeir).find(Boolean);
+  const match = await withoutOthersVms(survey, shared.match(member));
+  const strayFound = !isDeepStrictEqual(match.stray, member.incarnation.stray);
   return {
     ...report,
+    strayFound,
     steps: [
       ...holds,
       ...gapSteps(gaps, member),
@@ -172,10 +177,12 @@ export async function assessTeardown(
     ],
     leftovers: [...(doubt ? [] : report.leftovers), ...(ofRoutes?.leftovers ?? [])],
     learnt: {
-      ...(await withoutOthersVms(survey, shared.match(member))),
+      ...match,
       passedOn: inherited.length > 0 || undefined,
       hadGaps: gaps.length > 0 || undefined,
       ...(ofRoutes && { vmsGoneAt: ofRoutes.vmsGoneAt }),
+      // The VMs that were found gone were looked for in the wrong place.
+      ...(strayFound && { vmsGoneAt: undefined }),
     },
   };
 }

@@ -96,7 +96,8 @@ export function checkTeardownsDeletion(
   if (!life.last.cleanLoadBalancers || life.last.mode === "observe")
     return refuse("which did not ask for that");
   if (!services.includes(path) && !path.includes("k8s-fw-l7")) return refuse("though no Service made it");
-  const vm = vmOf(tenant, knowledge);
+  // VMs that were handed over still keep what serves them, and only workers are served.
+  const vm = tenant.hasLeft && tenant.isEmpty ? undefined : vmOf(tenant, knowledge);
   if (vm) return stage.fail("occupied", `${path} was deleted while ${nameOf(vm)} occupied ${actor}`);
   const sleep = life.inferred && knowledge.knowsEvents(actor) && signOfSleep(stage, tenant);
   return sleep && stage.fail("occupied", `${path} was deleted on a guess, though ${actor} ${sleep}`);

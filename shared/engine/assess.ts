@@ -32,6 +32,8 @@ export interface Assessment {
   memories: Memory[];
   /** Its VMs were found astray of its spec. That changes what is its own, so the record must be revised first. */
   strayFound: boolean;
+  /** Some incarnation is being torn down, and no VM or managed group holds any that is. */
+  vacant: boolean;
   /** The finalizers that the steps need. */
   finalizers: string[];
   /** Some host project's rules could not be listed. */
@@ -40,6 +42,7 @@ export interface Assessment {
   built: boolean;
 }
 
+type InHost = Omit<Assessment, "finalizers" | "built" | "vacant"> & { held: boolean };
 type Ending = TeardownState & { index: number };
 
 async function teardownsIn(
@@ -79,7 +82,7 @@ function memoryOf({ index, learnt, unattributed }: Ending, now: number): Memory 
   };
 }
 
-async function assessIn(subject: Case): Promise<Omit<Assessment, "finalizers" | "built">> {
+async function assessIn(subject: Case): Promise<InHost> {
   const { record, hostProject, survey } = subject;
   const rules = await rulesIn(survey, hostProject).catch(computeFailure);
   const now = survey.clock.now();
@@ -91,7 +94,7 @@ async function assessIn(subject: Case): Promise<Omit<Assessment, "finalizers" | 
   const endings = prints ? await teardownsIn(subject, prints, taken) : [];
   if (prints) await (await ledgerOf(survey, hostProject)).save();
   const keptAsTheyAre = record.finalizers.map((finalizer) => ({ resource: keyOf(record), finalizer }));
-  const nothing = { leftovers: [], unchecked: [], memories: [], strayFound: false, failed: true };
+  const nothing = { leftovers: [], unchecked: [], memories: [], strayFound: false, held: true, failed: true };
   if (!endings) {
     // The record changed, or was damaged, between our reading of it and the fleet's.
     const obstacle = (prints && doubtOf(prints.fleet)) ?? {
@@ -118,6 +121,7 @@ async function assessIn(subject: Case): Promise<Omit<Assessment, "finalizers" | 
     unchecked: endings.flatMap(({ unchecked }) => unchecked),
     memories: [...(judged ? [judged.remember] : []), ...endings.map((ending) => memoryOf(ending, now))],
     strayFound: endings.some(({ strayFound }) => strayFound),
+    held: endings.some(({ held }) => held),
     failed: !judged,
   };
 }
@@ -142,6 +146,7 @@ export async function assess(
     unchecked: all.flatMap(({ unchecked }) => unchecked),
     memories: all.flatMap(({ memories }) => memories),
     strayFound: all.some(({ strayFound }) => strayFound),
+    vacant: inTeardown(record).length > 0 && !all.some(({ held }) => held),
     finalizers: hosts.length === 0 ? record.finalizers : steps.flatMap(({ finalizer }) => finalizer ?? []),
     failed: all.some(({ failed }) => failed),
     built:

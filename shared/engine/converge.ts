@@ -12,6 +12,7 @@ import { place } from "./place.js";
 import type { StoredCluster } from "./repository.js";
 import type { Round } from "./round.js";
 import { settle } from "./settle.js";
+import { isOpen } from "./step.js";
 import type { Survey } from "./survey.js";
 import { openWorker, type Worker } from "./worker.js";
 import type { Change, Memory } from "./write/change.js";
@@ -32,6 +33,8 @@ interface Task {
   worker: Worker;
   /** How many times changes have been made for the present intent. */
   passes: number;
+  /** Whether the last look, for the present intent, found its teardowns vacant. */
+  wasVacant?: boolean;
   /** What to make before the next look. Absent once the cluster has left the loop. */
   changes?: Change[];
   /** While its changes are under way. */
@@ -59,7 +62,8 @@ function blockedByAllowList(project: string, now: number): Memory {
 }
 
 /** Returns the changes to make before the next look, or undefined when the cluster is done. */
-async function look(round: Round, survey: Survey, { worker, passes }: Task): Promise<Change[] | undefined> {
+async function look(round: Round, survey: Survey, task: Task): Promise<Change[] | undefined> {
+  const { worker, passes, wasVacant } = task;
   const { clock, settings, writer } = round;
   const finish = async (change: Memory): Promise<Change[] | undefined> =>
     (await worker.save(change)) ? undefined : [];
@@ -76,6 +80,7 @@ async function look(round: Round, survey: Survey, { worker, passes }: Task): Pro
     worker.remember((latest) => (latest.revision === record.revision ? memory(latest) : latest));
   assessment.memories.forEach(rememberForThisIntent);
   if (assessment.strayFound) return worker.save((latest) => revise(latest, clock.now())).then(() => []);
+  task.wasVacant = assessment.vacant;
   const wanted = assessment.steps.flatMap(({ change }) => change ?? []);
   const obstacleTo = await writer.foresee(wanted, worker);
   const changes = passes < MAX_PASSES ? wanted.filter((change) => !obstacleTo(change)) : [];
@@ -87,6 +92,9 @@ async function look(round: Round, survey: Survey, { worker, passes }: Task): Pro
     }));
     return changes;
   }
+  // VMs are listed last, so the look that first finds them gone may still show what they used as in use.
+  if (assessment.vacant && !wasVacant && !assessment.steps.some((step) => isOpen(step) && !step.building))
+    return [];
   const halt = (await round.halts())([record.project, ...record.hostProjects]);
   return finish((latest) => settle(latest, { assessment, placement, halt, obstacleTo }, clock.now()));
 }
@@ -99,6 +107,7 @@ async function prepareNextLook(round: Round, task: Task): Promise<void> {
   if (task.changes?.length) task.passes++;
   if (worker.stored().value.revision === revision) return;
   task.passes = 0;
+  task.wasVacant = false;
   round.writer.forget(worker);
 }
 

@@ -1,6 +1,5 @@
 // All the reading that a judgement needs. What comes of it is plain data, with its gaps.
 import { anchorNamed, partNamed } from "../kinds/controller-names.js";
-import { type Disk, disks } from "../kinds/disks.js";
 import { firewalls } from "../kinds/firewalls.js";
 import { instanceGroups } from "../kinds/groups.js";
 import { type Kind, type Listed, listed, madeAt, pathsOf } from "../kinds/kind.js";
@@ -12,10 +11,9 @@ import { routes } from "../kinds/routes.js";
 import { canonicalNetwork } from "../names/links.js";
 import type { Route } from "../ports/compute/api.js";
 import { failedWith } from "../ports/compute/errors.js";
-import { isoTime } from "../runtime/clock.js";
 import { groupBy, sortedSet } from "../runtime/collections.js";
 import { memoize } from "../runtime/memo.js";
-import { type Census, serviceProjectsOf, type Tagged, takeCensus, vmAt } from "./census.js";
+import { type Census, serviceProjectsOf, type Tagged, takeCensus } from "./census.js";
 import { type Gap, intoGaps, perReader, type Reader, sortedGaps } from "./reader.js";
 
 /** A managed group, with the tags and networks of its templates. */
@@ -125,16 +123,6 @@ function unprovenGroups(all: Listed[], users: Snapshot["users"]): Listed[] {
   );
 }
 
-/** Disks are listed before VMs, so one may name a VM that has gone since. */
-function detachFromGoneVms(items: Snapshot["items"], census: Census, now: number): void {
-  for (const item of items.values()) {
-    const { users = [], ...disk }: Disk = item.kind === disks ? item.resource : {};
-    if (users.length === 0 || pathsOf(users).some((vm) => vmAt(census, vm))) continue;
-    const resource: Disk = { ...disk, lastDetachTimestamp: isoTime(now) };
-    items.set(item.path, { ...item, resource });
-  }
-}
-
 /** A listing that fails is a gap, and is not thrown. */
 export async function observe(reader: Reader, hostProject: string, extent: Extent): Promise<Snapshot> {
   const begunAt = reader.clock.now();
@@ -166,7 +154,6 @@ export async function observe(reader: Reader, hostProject: string, extent: Exten
     takeCensus(reader, hostProject, projects),
     ...unprovenGroups(all, users).map(listMembers),
   ]);
-  detachFromGoneVms(items, census, begunAt);
   return {
     hostProject,
     projects,

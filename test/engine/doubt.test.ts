@@ -378,7 +378,7 @@ it.each([
   ["does not list a volume whose VM is still there", false],
 ])("a teardown %s", async (_, goes) => {
   const world = createWorld();
-  // With nothing to delete, the teardown looks only once.
+  // With something to delete, the teardown would look again in any case.
   await world.create({ ...shop, mode: "observe" });
   const vm = world.cloud.addVm({ project: PROJECT, name: "other", network: "vpc-a" });
   const name = "pvc-78fd68db-9c5e-480e-a1a2-1c5755aabf8d";

@@ -86,6 +86,24 @@ it("the routes of VMs that go just after they were found on another network are 
   expect(await listed(world, "web")).toEqual(web.made.filter((path) => path.includes("/routes/")).sort());
 });
 
+it.each(["internal", "ingress"])(
+  "an %s load balancer with no rule is listed when its VMs go just after its groups were listed",
+  async (flavour) => {
+    const world = createWorld();
+    const ml = build(world, "cluster-api", "ml");
+    await world.create(specOf(ml, { mode: "observe" }));
+    await world.clock.advance(1000);
+    ml.addService({ name: "apps/bare", flavour, withoutRules: true });
+    const { list } = world.services.compute;
+    world.services.compute.list = (listing, token) => {
+      if (listing.collection.name === "instances") ml.die();
+      return list(listing, token);
+    };
+    await world.delete({ name: "ml", project: PROJECT });
+    expect(await listed(world, "ml")).toEqual(ml.left().sort());
+  },
+);
+
 it("a volume made after a creation that an update overtook is listed", async () => {
   const world = createWorld();
   const spec = { name: "web", project: PROJECT, network: "vpc-a", nodeTags: ["web-node"] };

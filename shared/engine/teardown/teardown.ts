@@ -37,6 +37,7 @@ export interface TeardownState extends Report {
   /** What its incarnation is to remember. */
   learnt: Partial<Incarnation>;
   strayFound: boolean;
+  held: boolean;
 }
 
 /** The last of the clusters that share a tag cleans up for all, wherever their VMs ran. */
@@ -164,6 +165,7 @@ export async function assessTeardown(
   return {
     ...report,
     strayFound,
+    held,
     steps: [
       ...holds,
       ...gapSteps(gaps, member),

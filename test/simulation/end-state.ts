@@ -138,11 +138,23 @@ function checkRoutes(stage: Stage, host: string) {
   }
 }
 
-/** A cluster that is still being torn down will come to its tags, as a live one will later. */
-function liveTagsOn({ model, records }: Stage, network: string) {
-  return model.lives
-    .filter(({ ended, last }) => !ended || records.get(last.key)?.phase === "deleting")
-    .flatMap(({ last }) => (last.network === network ? last.tags : []));
+function tagsEverOn(network: string, lives: Life[]) {
+  return lives
+    .flatMap(({ specs }) => specs)
+    .flatMap((asked) => (asked.network === network ? asked.tags : []));
+}
+
+/**
+ * A cluster that is still being torn down will come to its tags, as a live one will later. What was left to a
+ * cluster stays that one's when it is abandoned.
+ */
+function heirsTags({ model, records }: Stage, { last: { network }, cleanedAt = Infinity }: Life) {
+  const open = model.lives.filter(({ ended, last }) => !ended || records.get(last.key)?.phase === "deleting");
+  const abandonedSince = model.lives.filter(({ abandoned = 0 }) => abandoned > cleanedAt);
+  return [
+    ...open.flatMap(({ last }) => (last.network === network ? last.tags : [])),
+    ...tagsEverOn(network, abandonedSince),
+  ];
 }
 
 /** A teardown does not wait for VMs with tags that its cluster no longer has, and what serves them is theirs. */
@@ -160,12 +172,13 @@ function checkFormerSpecs(stage: Stage, life: Life) {
   if (!isFinished || mayEndObserved(stage, life) || stage.records.get(life.last.key)?.abandoned) return;
   for (const last of life.specs) {
     const then = { ...life, last };
-    // What was left to a live cluster is that one's, though it has changed its tags or been abandoned since.
-    const heirs = stage.model.lives
-      .filter(({ ended, abandoned = 0 }) => !ended || abandoned > (life.cleanedAt ?? Infinity))
-      .flatMap(({ specs }) => specs);
-    const inherited = heirs.flatMap(({ network, tags }) => (network === last.network ? tags : []));
-    const othersTags = [...liveTagsOn(stage, last.network), ...inherited, ...formerTagsInUse(stage, life)];
+    // What was left to a live cluster is that one's, though it has changed its tags since.
+    const live = stage.model.lives.filter(({ ended }) => !ended);
+    const othersTags = [
+      ...heirsTags(stage, then),
+      ...tagsEverOn(last.network, live),
+      ...formerTagsInUse(stage, life),
+    ];
     checkEverListed(stage, then, rulesTargeting(stage, then, othersTags));
   }
 }
@@ -177,7 +190,6 @@ function checkEndedCluster(stage: Stage, life: Life) {
   if (!isOver(stage, key))
     fail("convergence", `${key} was deleted, but is ${phase}: ${JSON.stringify({ finalizers, blockers })}`);
   if (phase !== "deleted" || life.old || (life.uid && life.uid !== current?.uid)) return;
-  const liveTags = liveTagsOn(stage, network);
   const finishedAt = (name: string) => Date.parse(records.get(name)?.current.cleanedAt ?? "");
   // A rule that is made after the teardown reopens only the last cluster that had its tags.
   const isAnothers = ({ selfLink, targetTags }: Firewall) =>
@@ -188,7 +200,7 @@ function checkEndedCluster(stage: Stage, life: Life) {
         finishedAt(last.key) > finishedAt(key) - 2 * stage.history.skewMs &&
         specs.some((asked) => asked.network === network && overlap(asked.tags, targetTags)),
     );
-  const rules = rulesTargeting(stage, life, liveTags).filter((rule) => !isAnothers(rule));
+  const rules = rulesTargeting(stage, life, heirsTags(stage, life)).filter((rule) => !isAnothers(rule));
   checkListed(stage, life, [...records.values()], rules, Infinity);
   checkCleanedUp(stage, life);
 }

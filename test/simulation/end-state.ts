@@ -172,11 +172,11 @@ function checkFormerSpecs(stage: Stage, life: Life) {
   if (!isFinished || mayEndObserved(stage, life) || stage.records.get(life.last.key)?.abandoned) return;
   for (const last of life.specs) {
     const then = { ...life, last };
-    // What was left to a live cluster is that one's, though it has changed its tags since.
-    const live = stage.model.lives.filter(({ ended }) => !ended);
+    // A live or abandoned cluster keeps what has its tags, though it has changed them since.
+    const keepers = stage.model.lives.filter(({ ended, abandoned }) => !ended || abandoned);
     const othersTags = [
       ...heirsTags(stage, then),
-      ...tagsEverOn(last.network, live),
+      ...tagsEverOn(last.network, keepers),
       ...formerTagsInUse(stage, life),
     ];
     checkEverListed(stage, then, rulesTargeting(stage, then, othersTags));

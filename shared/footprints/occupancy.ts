@@ -128,18 +128,23 @@ export function matcher(prints: Footprints): (member: Member) => Match {
     return cluster?.network ? { network: cluster.network, nodeTags: otherTags(cluster) } : undefined;
   }
 
+  const hasVms = (
+    project: string,
+    { network, nodeTags }: Pick<FormerSpec, "network" | "nodeTags">,
+  ): boolean => vmsWith(snapshot.census, { project, network, tags: nodeTags }).length > 0;
+
   return (member) => {
     const { project, spec, incarnation } = member;
-    if (vmsWith(snapshot.census, { project, network: spec.network, tags: spec.nodeTags }).length > 0)
-      return { vmsSeen: true, stray: undefined };
+    if (hasVms(project, spec)) return { vmsSeen: true, stray: undefined };
     const isProven = ({ provisioned, proof }: Holding): boolean =>
       provisioned && proof.some(({ by }) => by === "rule" || by === "vms");
     const vmsSeen = incarnation.vmsSeen || prints.ownedBy(member).some(isProven) || undefined;
     // What was taken for its strays before its spec first matched was a neighbour's.
     const known = vmsSeen === incarnation.vmsSeen ? incarnation.stray : undefined;
-    return {
-      vmsSeen,
-      stray: known ?? (spec.network ? strayOf(member, vmsSeen === true) : undefined),
-    };
+    if (!spec.network || (known && hasVms(project, known))) return { vmsSeen, stray: known };
+    const found = strayOf(member, vmsSeen === true);
+    // Once its strays have gone, other VMs are a neighbour's, unless its spec has had their tags.
+    const isItsOwn = found && hasHad(member, found.nodeTags) && hasVms(project, found);
+    return { vmsSeen, stray: isItsOwn ? found : (known ?? found) };
   };
 }

@@ -335,6 +335,24 @@ it.each([
   },
 );
 
+it("VMs whose tag only a late update names occupy a cluster that was found astray under an older tag", async () => {
+  const world = createWorld();
+  const web = build(world, "kubeadm", "web", { routePrefix: "kubernetes" });
+  web.addService({ name: "apps/web", flavour: "external" });
+  await world.create(specOf(web));
+  for (const vm of web.left("instances"))
+    world.cloud.setTags({ project: PROJECT, name: vm.split("/").pop() }, ["web-v2"]);
+  const time = new Date(world.clock.now()).toISOString();
+  await world.clock.advance(1000);
+  await world.create(specOf(web, { nodeTags: ["misspelt"] }));
+  await world.delete({ name: "web", project: PROJECT });
+  await world.create(specOf(web, { nodeTags: ["web-v2"], time }));
+  expect(await world.cluster("web")).toMatchObject({
+    phase: "deleting",
+    blockers: [{ reason: "vm-exists" }],
+  });
+});
+
 it("VMs that are older than the registration occupy a cluster whose spec has lost their tag", async () => {
   const world = createWorld();
   const web = build(world, "kubeadm", "web", { routePrefix: "kubernetes" });

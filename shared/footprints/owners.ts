@@ -73,7 +73,7 @@ export function ownership(fleet: Fleet): (tied: Tied) => Ownership {
     return { owners: [], proof: [] };
   }
 
-  /** By tags or a network that a spec has had, or by its tags on a network where nobody has them. */
+  /** By tags or a network that a spec has had, or by its tags on a network where nobody has had them. */
   function nearTo(tie: Tie, { network, madeAt }: Tied): Member[] {
     const hasBeenOn = ({ places }: Member, on: string): boolean =>
       places.some((place) => place.network === on);
@@ -84,12 +84,10 @@ export function ownership(fleet: Fleet): (tied: Tied) => Ownership {
             .named(tie.stem)
             .filter((member) => member.spec.network !== network && hasBeenOn(member, network))
         : [];
-    const isNobodys = !withTagOf(tie).some((member) => fitsSpec(tie, member));
-    return withTagOf(tie).filter(
-      (member) =>
-        fitsTags(tie, tagsEverOf(member)) &&
-        (hasBeenOn(member, tie.network) || (isNobodys && madeAt >= registeredAt(member))),
-    );
+    const fitting = withTagOf(tie).filter((member) => fitsTags(tie, tagsEverOf(member)));
+    const there = fitting.filter((member) => hasBeenOn(member, tie.network) && hasSay(member, madeAt));
+    if (there.length > 0 || fitting.some((member) => fitsSpec(tie, member))) return there;
+    return fitting.filter((member) => madeAt >= registeredAt(member));
   }
 
   /** A cluster that nobody has registered may be a registered one, under tags that it had. */
@@ -104,7 +102,7 @@ export function ownership(fleet: Fleet): (tied: Tied) => Ownership {
 
   return (tied) => {
     const sure = proven(tied);
-    if (isMarked(tied) || sure.owners.some(({ state }) => state !== "deleted")) return sure;
+    if (isMarked(tied) || sure.owners.some(({ incarnation }) => !incarnation.cleanedAt)) return sure;
     const mayOwn = (member: Member): boolean => isInReach(tied, member) && hasSay(member, tied.madeAt);
     const near = tied.ties.flatMap((tie) => nearTo(tie, tied)).filter(mayOwn);
     // A finished cluster may have left it to one that had its tags then, and whose teardown must now list it.

@@ -120,3 +120,26 @@ describe("when all who share a tag are deleted", () => {
     expect([site.remaining(old), site.remaining(made)]).toEqual([old, []]);
   });
 });
+
+describe("a Service under a cluster's former tag is listed", () => {
+  async function expectListedAfterMove(site, made: string[]) {
+    await site.create({ ...shop, nodeTags: ["moved"] });
+    await site.tearDown();
+    expect(await site.leftovers()).toEqual(made.toSorted());
+  }
+
+  it("though a live cluster has that tag on another network", async () => {
+    const site = await createSite({});
+    await site.create({ ...blog, network: "vpc-a2" });
+    await expectListedAfterMove(site, site.addService());
+  });
+
+  it("though an abandoned cluster's finished predecessor had that tag", async () => {
+    const site = await createSite({});
+    await site.create({ ...blog, uid: "first" });
+    const made = site.addService();
+    await site.create({ ...blog, uid: "second", nodeTags: ["blog"] });
+    await abandonCluster(site.services, blog, { reason: "lost", by: "ops" });
+    await expectListedAfterMove(site, made);
+  });
+});

@@ -385,6 +385,18 @@ describe("on a Shared VPC", () => {
     expect([site.remaining(made), site.ruleNames("acme-host")]).toEqual([[], []]);
   });
 
+  it("the last cluster with a tag answers for a Service in the project of one that formerly had it", async () => {
+    const site = await shared("acme-dev,acme-host,acme-web");
+    const namesake = { ...shop, project: "acme-web", network };
+    await site.create(namesake);
+    const made = site.addService();
+    await site.create({ ...shop, network, nodeTags: ["moved"] });
+    await site.tearDown();
+    await site.delete(namesake);
+    const { leftovers } = await site.cluster("shop", "acme-web");
+    expect(leftovers.map(({ resource }) => resource).sort()).toEqual(made.toSorted());
+  });
+
   async function expectGoesThoughListedBy(neighbour: string, site, made: string[]) {
     const { leftovers } = await site.cluster(neighbour, "acme-web");
     expect(leftovers.map(({ resource }) => resource).sort()).toEqual(made.filter(isRule).sort());

@@ -102,10 +102,11 @@ export function ownership(fleet: Fleet): (tied: Tied) => Ownership {
 
   return (tied) => {
     const sure = proven(tied);
-    if (isMarked(tied) || sure.owners.some(({ incarnation }) => !incarnation.cleanedAt)) return sure;
+    const mayYetClear = (member: Member): boolean => !member.incarnation.cleanedAt && isInReach(tied, member);
+    if (isMarked(tied) || sure.owners.some(mayYetClear)) return sure;
     const mayOwn = (member: Member): boolean => isInReach(tied, member) && hasSay(member, tied.madeAt);
     const near = tied.ties.flatMap((tie) => nearTo(tie, tied)).filter(mayOwn);
-    // A finished cluster may have left it to one that had its tags then, and whose teardown must now list it.
+    // What its owners have finished with, or have in no project of theirs, is listed by a teardown that had its tags.
     if (sure.proof.length > 0 && !near.some(({ state }) => state === "deleting")) return sure;
     // A copied cluster ID joins two clusters' footprints, so a thing's own ties come first.
     const owners = near.length > 0 || !tied.footprint ? near : behind(tied.footprint).filter(mayOwn);

@@ -77,8 +77,10 @@ export function tagsIn(ties: Tie[]): string[] {
 }
 
 /** Whether a VM has one of its sets of tags. One tag of a set may be like `ssh`, and says nothing. */
-export function servesVms({ network, tags: sets }: TagTie, census: Census): boolean {
-  return sets.some((tags) => vmsWith(census, { network, tags }).some((vm) => isSubset(tags, vm.tags)));
+export function servesVms({ network, tags: sets }: TagTie, census: Census, project?: string): boolean {
+  return sets.some((tags) =>
+    vmsWith(census, { project, network, tags }).some((vm) => isSubset(tags, vm.tags)),
+  );
 }
 
 function distinct(ties: TagTie[], keyOfTie: (tie: TagTie) => unknown): TagTie[] {

@@ -93,9 +93,13 @@ export function reportOn(
   const { snapshot, fleet } = prints;
   const unchecked = gaps.map(({ listing, error }) => `${listing} (${error.reason})`);
   if (!suspects) return { leftovers: [], unchecked, unattributed: undefined };
-  // What is only near the cluster, and serves a VM, is that VM's.
-  const servesOthers = ({ proof, ties }: Holding): boolean =>
-    proof.length === 0 && ties.filter(isTagTie).some((tie) => servesVms(tie, snapshot.census));
+  // What is only near the cluster, and serves a VM, is that VM's. Only a rule serves other projects' VMs.
+  function servesOthers({ proof, ties, items: [item] }: Holding): boolean {
+    const project = item?.kind.hostOnly ? undefined : item?.ref.project;
+    return (
+      proof.length === 0 && ties.filter(isTagTie).some((tie) => servesVms(tie, snapshot.census, project))
+    );
+  }
   const isAttached = ({ holding, resource }: Finding): boolean =>
     holding.sort === "disk" && "users" in resource && holding.proof.length === 0;
   const isOld = ({ holding }: Finding): boolean =>

@@ -385,16 +385,14 @@ describe("on a Shared VPC", () => {
     expect([site.remaining(made), site.ruleNames("acme-host")]).toEqual([[], []]);
   });
 
-  it("the last cluster with a tag answers for a Service in the project of one that formerly had it", async () => {
+  it("parts under a former tag are listed, though a cluster in another project has that tag now", async () => {
     const site = await shared("acme-dev,acme-host,acme-web");
-    const namesake = { ...shop, project: "acme-web", network };
-    await site.create(namesake);
+    await site.create({ ...shop, project: "acme-web", network });
+    site.cloud.addVm({ project: "acme-web", name: "theirs", network, tags: [TAG] });
     const made = site.addService();
     await site.create({ ...shop, network, nodeTags: ["moved"] });
     await site.tearDown();
-    await site.delete(namesake);
-    const { leftovers } = await site.cluster("shop", "acme-web");
-    expect(leftovers.map(({ resource }) => resource).sort()).toEqual(made.toSorted());
+    expect(await site.leftovers()).toEqual(made.filter((path) => !isRule(path)).sort());
   });
 
   async function expectGoesThoughListedBy(neighbour: string, site, made: string[]) {

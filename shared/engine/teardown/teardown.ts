@@ -40,11 +40,13 @@ export interface TeardownState extends Report {
   held: boolean;
 }
 
-/** The last of the clusters that have had a tag cleans up for all, wherever their VMs ran. */
-const projectsOfEnding = perReader((_survey: Survey, { members, useOf }: Fleet) => {
-  const isEnding = ({ network, nodeTags }: Member["places"][number]): boolean =>
-    nodeTags.some((tag) => useOf(network, tag).deleting);
-  return sortedSet(members.filter(({ places }) => places.some(isEnding)).map(({ project }) => project));
+/** The last of the clusters that share a tag cleans up for all, wherever their VMs ran. */
+const projectsOfEnding = perReader((_survey: Survey, fleet: Fleet) => {
+  const ending = fleet.members.filter(({ state }) => state === "deleting");
+  const uses = new Set(
+    ending.flatMap(({ spec }) => spec.nodeTags.map((tag) => fleet.useOf(spec.network, tag))),
+  );
+  return sortedSet([...uses].flatMap(({ members }) => members.map(({ project }) => project)));
 });
 
 const recallFor = perReader((survey: Survey, prints: Footprints) =>

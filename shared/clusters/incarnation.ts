@@ -70,7 +70,7 @@ export function updated(current: Incarnation, creation: Creation): Creation {
 
 /**
  * Notes a creation that was updated before we heard of it: its spec, and its time. A teardown that did not know of
- * them runs again. Undefined if that adds nothing.
+ * them runs again, and looks for its VMs anew. Undefined if that adds nothing.
  */
 export function withLateCreation(current: Incarnation, late: Creation): Incarnation | undefined {
   const { spec, former = [], createdAt = "", registeredAt = createdAt } = current;
@@ -80,7 +80,7 @@ export function withLateCreation(current: Incarnation, late: Creation): Incarnat
     ...(!isKnown && former.length < MAX_FORMER_SPECS && { former: [formerSpecOf(late.spec), ...former] }),
     ...(late.createdAt < registeredAt && { registeredAt: late.createdAt }),
   };
-  return Object.keys(news).length > 0 ? reopened({ ...current, ...news }) : undefined;
+  return Object.keys(news).length > 0 ? reopened({ ...current, ...news, vmsGoneAt: undefined }) : undefined;
 }
 
 /** Sends an incarnation back to teardown, if that has finished. */

@@ -335,21 +335,36 @@ it.each([
   },
 );
 
-it("VMs whose tag only a late update names occupy a cluster that was found astray under an older tag", async () => {
-  const world = createWorld();
-  const web = build(world, "kubeadm", "web", { routePrefix: "kubernetes" });
-  web.addService({ name: "apps/web", flavour: "external" });
-  await world.create(specOf(web));
-  for (const vm of web.left("instances"))
-    world.cloud.setTags({ project: PROJECT, name: vm.split("/").pop() }, ["web-v2"]);
-  const time = new Date(world.clock.now()).toISOString();
-  await world.clock.advance(1000);
-  await world.create(specOf(web, { nodeTags: ["misspelt"] }));
-  await world.delete({ name: "web", project: PROJECT });
-  await world.create(specOf(web, { nodeTags: ["web-v2"], time }));
-  expect(await world.cluster("web")).toMatchObject({
-    phase: "deleting",
-    blockers: [{ reason: "vm-exists" }],
+describe("a teardown that looked under an older tag, before a late update named its VMs' own,", () => {
+  async function finishedEarly() {
+    const world = createWorld();
+    const web = build(world, "kubeadm", "web", { routePrefix: "kubernetes" });
+    web.addService({ name: "apps/web", flavour: "external" });
+    await world.create(specOf(web));
+    for (const vm of web.left("instances"))
+      world.cloud.setTags({ project: PROJECT, name: vm.split("/").pop() }, ["web-v2"]);
+    const update = specOf(web, { nodeTags: ["web-v2"], time: new Date(world.clock.now()).toISOString() });
+    await world.clock.advance(1000);
+    await world.create(specOf(web, { nodeTags: ["misspelt"] }));
+    await world.delete({ name: "web", project: PROJECT });
+    return { world, web, update };
+  }
+
+  it("is occupied by them again", async () => {
+    const { world, update } = await finishedEarly();
+    await world.create(update);
+    expect(await world.cluster("web")).toMatchObject({
+      phase: "deleting",
+      blockers: [{ reason: "vm-exists" }],
+    });
+  });
+
+  it("answers for their routes, if they have gone since", async () => {
+    const { world, web, update } = await finishedEarly();
+    await world.clock.advance(minutes(1));
+    web.die();
+    await world.create(update);
+    expect(web.left("routes")).toEqual([]);
   });
 });
 

@@ -1,6 +1,6 @@
 import { stemOf } from "../names/resource-names.js";
 import { groupBy } from "../runtime/collections.js";
-import { memoize } from "../runtime/memo.js";
+import { memoize, once } from "../runtime/memo.js";
 import type { Obstacle } from "./blockers.js";
 import { type Claimant, type ClaimOf, indexClaims } from "./claims.js";
 import { placesOf } from "./incarnation.js";
@@ -43,6 +43,8 @@ export interface Fleet {
   /** In any project, those whose names Compute would spell like this one. */
   named(name: string): Member[];
   useOf(network: string | undefined, tag: string): TagUse;
+  /** On any network, those that have had the tag in a spec, or on VMs found astray. */
+  everWith(tag: string): Member[];
 }
 
 export interface FleetOptions {
@@ -115,6 +117,7 @@ export function fleetOf(
   const claimants = members.filter(isClaimant);
   const byKey = groupBy(members, ({ key }) => [key]);
   const byStem = groupBy(members, ({ name }) => [stemOf(name)]);
+  const byTagEver = once(() => groupBy(members, tagsEverOf));
   return {
     members,
     named: (name) => byStem.get(stemOf(name)) ?? [],
@@ -124,5 +127,6 @@ export function fleetOf(
     unreadable,
     claimOf: indexClaims(claimants),
     useOf: (network, tag) => useOf(`${network ?? ""} ${tag}`),
+    everWith: (tag) => byTagEver().get(tag) ?? [],
   };
 }

@@ -2,7 +2,6 @@
 
 import { type Fleet, type Member, registeredAt, tagsEverOf } from "../clusters/fleet.js";
 import { isGke, isTagOf } from "../kinds/managers.js";
-import { groupBy } from "../runtime/collections.js";
 import type { Bundle } from "./bundles.js";
 import type { Cluster } from "./clusters.js";
 import type { NameTie, TagTie, Tie } from "./ties.js";
@@ -52,9 +51,7 @@ function fitsName(tie: NameTie, tied: Tied, member: Member): boolean {
 }
 
 export function ownership(fleet: Fleet): (tied: Tied) => Ownership {
-  const byTag = groupBy(fleet.members, tagsEverOf);
-  const withTagOf = ({ tags: [first = []] }: TagTie): Member[] =>
-    first.flatMap((tag) => byTag.get(tag) ?? []);
+  const withTagOf = ({ tags: [first = []] }: TagTie): Member[] => first.flatMap(fleet.everWith);
 
   function provenBy(tie: Tie, tied: Tied): Member[] {
     if (tie.by === "mark") return fleet.membersOf(tie.key);
@@ -94,9 +91,11 @@ export function ownership(fleet: Fleet): (tied: Tied) => Ownership {
   function behind({ registered, network, nodeTags }: Cluster): Member[] {
     if (registered.length > 0) return registered;
     return nodeTags.flatMap((tag) =>
-      (byTag.get(tag) ?? []).filter(({ places }) =>
-        places.some((place) => place.network === network && place.nodeTags.includes(tag)),
-      ),
+      fleet
+        .everWith(tag)
+        .filter(({ places }) =>
+          places.some((place) => place.network === network && place.nodeTags.includes(tag)),
+        ),
     );
   }
 

@@ -1,6 +1,7 @@
 // What `apply` and `cleanup` may delete. No record says that these clusters have ended, so they ask for more than a teardown.
 import type { Fleet } from "../clusters/fleet.js";
 import type { Footprint, Holding } from "../footprints/footprints.js";
+import { ownership } from "../footprints/owners.js";
 import { tagsIn } from "../footprints/ties.js";
 import type { Disk } from "../kinds/disks.js";
 import { sortedSet } from "../runtime/collections.js";
@@ -51,7 +52,9 @@ function operatorVeto(holding: Holding, fleet: Fleet, assumeDead: string[]): str
   const namesakes = (footprint ? fleet.named(footprint.name) : []).filter(
     ({ project }) => project === items[0]?.ref.project,
   );
-  const owner = [...holding.owners, ...namesakes].find(({ state }) => state !== "deleted");
+  // The fleet may be later than the holding's, and know of more owners.
+  const { owners } = ownership(fleet)(holding);
+  const owner = [...holding.owners, ...owners, ...namesakes].find(({ state }) => state !== "deleted");
   if (owner) return `it belongs to ${owner.key}, which is ${owner.exemption ?? owner.state}`;
   if (diskOf(holding).users?.length) return "it is attached to a VM";
   return footprint && whyNotDead(footprint, { assumeDead });

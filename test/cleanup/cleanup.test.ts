@@ -298,6 +298,17 @@ describe("a cluster that has no running VM, but is not dead,", () => {
     },
   );
 
+  it("keeps its rules when, during the cleanup, they turn out to have a live cluster's former tag", async () => {
+    const site = createSite({}, { operationMs: 60_000 });
+    const cluster = site.addCluster("kubeadm", "web");
+    const rules = cluster.left("firewalls");
+    const event = { name: "nightly", project: PROJECT, network: cluster.network, mode: "observe" };
+    site.clock.after(2000, () => site.deliver("clusterCreated", { ...event, nodeTags: cluster.tags }));
+    site.clock.after(4000, () => site.deliver("clusterCreated", { ...event, nodeTags: ["moved"] }));
+    await site.cleanup("all-dead");
+    expect([rules.length > 0, site.remaining(rules)]).toEqual([true, rules]);
+  });
+
   it("keeps its disks when it hibernates on a Shared VPC whose host is not named", async () => {
     const site = createSite();
     site.cloud.shareVpc("acme-host", [PROJECT]);

@@ -45,6 +45,7 @@ export function createKnowledge(stage: Stage, job: Job) {
     /** Whether the finalizer was released too lately for it to have heard. */
     missedRelease: (key: string, finalizer: string) =>
       (stage.releasedAt.get(`${key} ${finalizer}`) ?? 0) > Math.max(startedAt, noticedBy()),
+    strays: () => stage.strays.filter(({ storedAt }) => storedAt < Math.max(startedAt, noticedBy())),
     alive: () => model.aliveBy(noticedBy()).filter(({ key }) => wasAnnounced(key)),
 
     /** The stored incarnations that fit, in the records where one did when the process began and one does now. */

@@ -62,7 +62,8 @@ export function watchRecordWrite(stage: Stage, knowledge: Knowledge, record: Clu
     const conflicts = record.blockers.filter(({ reason }) => reason === "conflict");
     for (const { resource } of [...record.leftovers, ...conflicts]) stage.everListed.add(resource);
     for (const { uid, stray, cleanedAt } of [record.current, ...record.predecessors]) {
-      if (stray) stage.strays.push({ key, network: stray.network, tags: stray.nodeTags });
+      if (stray)
+        stage.strays.push({ key, network: stray.network, tags: stray.nodeTags, storedAt: clock.now() });
       for (const life of model.lives)
         if (cleanedAt && life.ended && life.last.key === key && life.uid === (uid ?? life.uid))
           life.cleanedAt ??= Date.parse(cleanedAt);

@@ -146,7 +146,7 @@ export function createStage(history: History, counts: Counts, trace: Trace | und
     isNoted: (host: string, path: string, life?: Life) =>
       notedAt(host, path) < (life?.cleanedAt ?? Infinity) + history.skewMs,
     /** Where each cluster's VMs were found astray of its spec. */
-    strays: [] as { key: string; network: string; tags: string[] }[],
+    strays: [] as { key: string; network: string; tags: string[]; storedAt: number }[],
     /** Whatever has been a leftover of any cluster, or in conflict with one, by its path. */
     everListed: new Set<string>(),
     /** When someone else last made, changed or removed each rule or other resource, by its path. */

@@ -34,7 +34,7 @@ function whyNotDead(stage: Stage, knowledge: Knowledge, tenant: Tenant) {
   if (vm) return `has the VM ${nameOf(vm)}`;
   const isRegistered = life && knowledge.alive().includes(life.last) && life.last.network === cluster.network;
   // With no manager to name them, only its tags say that its things are the registered cluster's.
-  const known = [...(life?.specs ?? []), ...stage.strays.filter(({ key }) => key === life?.last.key)];
+  const known = [...(life?.specs ?? []), ...knowledge.strays().filter(({ key }) => key === life?.last.key)];
   const isRecognisable =
     cluster.manager !== "kubeadm" ||
     cluster.tags.every((tag) => known.some((each) => each.tags.includes(tag)));

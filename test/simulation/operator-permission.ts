@@ -41,7 +41,9 @@ export function checkReviewedDeletion(stage: Stage, knowledge: Knowledge, path: 
   // A cluster in another project makes its shared parts there, even with a copied ID.
   const isOfItsProject = (anchor: Anchor) =>
     services.some(({ project, rules }) => project === projectOf(path) && rules.includes(anchor));
-  const signs = (rule ? [rule] : anchorsOf(stage, path).filter(isOfItsProject))
+  // A Service that is made during the run is not seen, and Compute refuses to delete a part that it uses.
+  const isSeen = ({ madeAt }: Anchor) => madeAt <= knowledge.startedAt;
+  const signs = (rule ? [rule] : anchorsOf(stage, path).filter(isOfItsProject).filter(isSeen))
     .filter(isAsMade)
     .map((anchor) => signOfLife(stage, knowledge, anchor));
   const sign = signs.find(Boolean);

@@ -11,7 +11,7 @@ import { allFinished, groupBy } from "../runtime/collections.js";
 
 export interface Ledger {
   get: Remembered;
-  /** A field given as undefined is cleared. */
+  /** A field given as undefined is cleared, if it was set when the ledger was read. */
   amend(id: string, fields: Entry): void;
   /** `isGone` goes by a listing that began at `begunAt`, which says nothing of newer entries. */
   forget(begunAt: number, isGone: (id: string, entry: Entry) => boolean): void;
@@ -150,7 +150,12 @@ export async function loadLedger(
     amend(resourceId, fields) {
       const before = entries.get(resourceId);
       if (JSON.stringify({ ...before, ...fields }) === JSON.stringify(before ?? {})) return;
-      const news = before || madeAt(fields) ? fields : { notedAt: clock.now(), ...fields };
+      const changes: Entry = Object.fromEntries(
+        Object.entries(fields).filter(
+          ([field, value]) => (value ?? before?.[field as keyof Entry]) !== undefined,
+        ),
+      );
+      const news = before || madeAt(changes) ? changes : { notedAt: clock.now(), ...changes };
       // A new entry is held once, which matters at 100,000 routes.
       entries.set(resourceId, before ? { ...before, ...news } : news);
       unsaved.set(resourceId, before ? { ...unsaved.get(resourceId), ...news } : news);

@@ -28,3 +28,14 @@ it.each([
   noteTies({ holdings: [holding], snapshot }, ledger);
   expect(ledger.get("1")?.ties.length).toBe(count);
 });
+
+it("a slow worker that saw a VM does not clear the time at which another has since found it gone", async () => {
+  const { services, clock } = createWorld();
+  const [slow, prompt] = [await loadLedger(services, PROJECT), await loadLedger(services, PROJECT)];
+  slow.amend("1", { vmTags: ["nodes"], goneSince: undefined });
+  prompt.amend("1", { goneSince: clock.now() });
+  await prompt.save();
+  await slow.save();
+  const stored = await loadLedger(services, PROJECT);
+  expect(stored.get("1")).toMatchObject({ vmTags: ["nodes"], goneSince: clock.now() });
+});

@@ -5,7 +5,7 @@ import type { Life } from "./model.js";
 import { markOf } from "./rules.js";
 import { anchorsOf, isShared, sharedIdOf } from "./services.js";
 import type { Anchor, Service, Stage } from "./stage.js";
-import { isSameSet, isSubset, overlap, pathOf } from "./words.js";
+import { isSameSet, isSubset, nameOf, overlap, pathOf } from "./words.js";
 
 /** Whether the cluster has always had the same tags, and no other on its network has ever had one of them. */
 export function hasTagsToItself({ model }: Stage, life: Life) {
@@ -126,11 +126,19 @@ export function checkListed(
 export function checkEverListed(stage: Stage, life: Life, rules: Firewall[]) {
   const own = belongings(stage, life, rules, life.deletedAt ?? 0);
   // A label gives only a name, so a live successor has the disks.
-  const isInherited = (path: string) => stage.disks.has(path) && !stage.model.latest(life.last.key)?.ended;
+  // A rule that bears a name is left to a live cluster of that name in any project, which warns of it.
+  const { key, name, network } = life.last;
+  const isInherited = (path: string) =>
+    stage.disks.has(path)
+      ? !stage.model.latest(key)?.ended
+      : nameOf(path).startsWith(`firewall-${name}-`) &&
+        stage.model.lives.some(
+          ({ ended, last }) => !ended && last.key !== key && last.name === name && last.network === network,
+        );
   for (const path of [...own.rules, ...own.others].filter(
     (each) => !stage.everListed.has(each) && !isInherited(each) && !seemsListed(stage, life, each),
   ))
-    stage.fail("leftovers", `${life.last.key} once had ${path}, which is not gone and was never listed`);
+    stage.fail("leftovers", `${key} once had ${path}, which is not gone and was never listed`);
 }
 
 /** Listing everything would satisfy the check above, so a plain Service of a cluster that opted in must really go. */

@@ -173,7 +173,9 @@ function checkFormerSpecs(stage: Stage, life: Life) {
   for (const last of life.specs) {
     const then = { ...life, last };
     // A live or abandoned cluster keeps what has its tags, though it has changed them since.
-    const keepers = stage.model.lives.filter(({ ended, abandoned }) => !ended || abandoned);
+    const keepers = stage.model.lives
+      .filter(({ ended, abandoned }) => !ended || abandoned)
+      .flatMap(stage.model.kinOf);
     const othersTags = [
       ...heirsTags(stage, then),
       ...tagsEverOn(last.network, keepers),
